@@ -1,0 +1,1 @@
+"""One module per outside thing: web services, mail, the store and files."""

@@ -1,0 +1,1 @@
+"""The database: one module per group of tables, with the queries on them."""

@@ -1,0 +1,55 @@
+"""The append-only record of assessments and decisions. Their documents are JSON text."""
+
+from datetime import datetime
+
+from sqlalchemy import Boolean, Column, Connection, Integer, Table, Text, select
+
+from services.store.schema import UtcTime, insert_into, metadata
+
+assessments = Table(
+    "assessments",
+    metadata,
+    Column("id", Integer, primary_key=True),
+    Column("key", Text, nullable=False, unique=True),
+    Column("trigger", Text, nullable=False, index=True),
+    Column("event", Text, nullable=False, index=True),
+    Column("made_at", UtcTime, nullable=False),
+    Column("document", Text, nullable=False),
+)
+
+decisions = Table(
+    "decisions",
+    metadata,
+    Column("id", Integer, primary_key=True),
+    Column("at", UtcTime, nullable=False, index=True),
+    Column("has_news", Boolean, nullable=False, index=True),
+    Column("document", Text, nullable=False),
+)
+
+
+def add_assessment(
+    db: Connection, key: str, trigger: str, event: str, made_at: datetime, document: str
+) -> None:
+    row = insert_into(db, assessments).values(
+        key=key, trigger=trigger, event=event, made_at=made_at, document=document
+    )
+    db.execute(row.on_conflict_do_nothing())
+
+
+def assessment_document(db: Connection, key: str) -> str | None:
+    return db.scalar(select(assessments.c.document).where(assessments.c.key == key))
+
+
+def latest_assessment_document(db: Connection, trigger: str, event: str | None) -> str | None:
+    query = select(assessments.c.document).where(assessments.c.trigger == trigger)
+    if event is not None:
+        query = query.where(assessments.c.event == event)
+    return db.scalar(query.order_by(assessments.c.id.desc()).limit(1))
+
+
+def news_after(db: Connection, decision_id: int) -> list[tuple[int, str]]:
+    """The id and document of each later decision that people must hear of, oldest first."""
+    query = select(decisions.c.id, decisions.c.document).where(
+        decisions.c.has_news, decisions.c.id > decision_id
+    )
+    return [(row.id, row.document) for row in db.execute(query.order_by(decisions.c.id))]

@@ -1,0 +1,40 @@
+"""What all tables share."""
+
+from datetime import UTC, datetime
+from typing import Any
+
+from sqlalchemy import Connection, DateTime, Dialect, MetaData, Table, TypeDecorator
+
+metadata = MetaData()
+
+
+class UtcTime(TypeDecorator[datetime]):
+    """A time with a zone, on SQLite too, which would drop it."""
+
+    impl = DateTime
+    cache_ok = True
+
+    def process_bind_param(self, value: datetime | None, dialect: Dialect) -> datetime | None:
+        if value is not None and value.tzinfo is None:
+            raise ValueError(f"{value} has no time zone")
+        return value and value.astimezone(UTC).replace(tzinfo=None)
+
+    def process_result_value(self, value: datetime | None, dialect: Dialect) -> datetime | None:
+        return value and value.replace(tzinfo=UTC)
+
+
+def insert_into(db: Connection, table: Table) -> Any:
+    """An INSERT that has the `on_conflict_*` methods of the database in use."""
+    if db.dialect.name == "postgresql":
+        from sqlalchemy.dialects import postgresql
+
+        return postgresql.insert(table)
+    from sqlalchemy.dialects import sqlite
+
+    return sqlite.insert(table)
+
+
+def upsert(db: Connection, table: Table, **values: Any) -> None:
+    """Insert a row, or change the given columns of the row with the same primary key."""
+    statement = insert_into(db, table).values(values)
+    db.execute(statement.on_conflict_do_update(index_elements=table.primary_key, set_=values))

@@ -1,0 +1,77 @@
+"""Each source's health and cursor, and notes for the operator."""
+
+from dataclasses import dataclass
+from datetime import datetime, timedelta
+from typing import Any
+
+from sqlalchemy import JSON, Column, Connection, Float, Integer, Table, Text, select
+
+from services.store.schema import UtcTime, insert_into, metadata, upsert
+
+sources = Table(
+    "sources",
+    metadata,
+    Column("name", Text, primary_key=True),
+    Column("trigger", Text, nullable=False),
+    Column("stale_after_seconds", Float, nullable=False),
+    Column("registered_at", UtcTime, nullable=False),
+    Column("attempted_at", UtcTime),
+    Column("succeeded_at", UtcTime),
+    Column("observed_at", UtcTime),
+    Column("duration_seconds", Float),
+    Column("error", Text),
+)
+
+cursors = Table(
+    "cursors",
+    metadata,
+    Column("name", Text, primary_key=True),
+    Column("value", JSON, nullable=False),
+)
+
+operator_notes = Table(
+    "operator_notes",
+    metadata,
+    Column("id", Integer, primary_key=True),
+    Column("key", Text, nullable=False, unique=True),
+    Column("at", UtcTime, nullable=False),
+    Column("subject", Text, nullable=False),
+    Column("text", Text, nullable=False),
+)
+
+
+@dataclass(frozen=True)
+class SourceHealth:
+    name: str
+    trigger: str
+    stale_after_seconds: float
+    registered_at: datetime
+    attempted_at: datetime | None
+    succeeded_at: datetime | None
+    observed_at: datetime | None  # of its newest data, which a successful poll need not move
+    duration_seconds: float | None
+    error: str | None  # of the last attempt
+
+    def is_fresh(self, now: datetime) -> bool:
+        # A success in the future means that the clock jumped back, and proves nothing.
+        limit = timedelta(seconds=self.stale_after_seconds)
+        return self.succeeded_at is not None and abs(now - self.succeeded_at) <= limit
+
+
+def source_health(db: Connection) -> list[SourceHealth]:
+    return [SourceHealth(*row) for row in db.execute(select(sources).order_by(sources.c.name))]
+
+
+def read_cursor(db: Connection, name: str) -> Any:
+    """The JSON value last saved under `name`, or None."""
+    return db.scalar(select(cursors.c.value).where(cursors.c.name == name))
+
+
+def save_cursor(db: Connection, name: str, value: Any) -> None:
+    upsert(db, cursors, name=name, value=value)
+
+
+def tell_operator(db: Connection, key: str, at: datetime, subject: str, text: str) -> None:
+    """Queue a note, such as a rejected file. The same `key` is told once."""
+    note = insert_into(db, operator_notes).values(key=key, at=at, subject=subject, text=text)
+    db.execute(note.on_conflict_do_nothing())

@@ -1,0 +1,17 @@
+import os
+from pathlib import Path
+
+import pytest
+from hypothesis import settings
+
+settings.register_profile("seeded", derandomize=True, deadline=None, database=None, max_examples=60)
+settings.load_profile("seeded")
+
+
+@pytest.fixture(scope="session")
+def reference():
+    """The folder of real data and recorded replies, which is not part of the project."""
+    folder = os.environ.get("SLOPEWATCH_REFERENCE_DATA")
+    if not folder:
+        pytest.skip("SLOPEWATCH_REFERENCE_DATA is not set")
+    return Path(folder).resolve()

@@ -1,0 +1,1 @@
+"""The application: settings, commands, and the flow from pollers to people."""

@@ -1,0 +1,41 @@
+"""The command line. A command imports what it needs when it runs, so that --help is quick."""
+
+import logging
+import sys
+
+import typer
+
+from services.errors import InputError, SourceUnavailable
+from warning.commands import (
+    daemon,
+    desk,
+    detect,
+    hindcast,
+    imagery,
+    quake,
+    rain,
+    region,
+    train,
+)
+
+app = typer.Typer(
+    help="Landslide early warning from earthquakes, rainfall and satellite scenes.",
+    no_args_is_help=True,
+    add_completion=False,
+    pretty_exceptions_enable=False,
+    rich_markup_mode=None,
+)
+training = typer.Typer(help="Fit a model on your own landslides.", no_args_is_help=True)
+for module in (region, daemon, desk, quake, rain, hindcast, detect, imagery, train):
+    app.add_typer(module.app)
+for module in (train, hindcast, detect):
+    training.add_typer(module.training)
+app.add_typer(training, name="train")
+
+
+def main() -> None:
+    logging.basicConfig(level=logging.WARNING, format="%(levelname)s %(name)s: %(message)s")
+    try:
+        app()
+    except (InputError, SourceUnavailable) as error:
+        sys.exit(f"error: {error}")

@@ -1,0 +1,26 @@
+"""Options and output that the commands share."""
+
+import json
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Any
+
+import typer
+
+if TYPE_CHECKING:
+    from warning.context import Context
+
+DEFAULT_CONFIG = Path("config.toml")
+
+ConfigOption = Annotated[Path, typer.Option("--config", help="The region's config file.")]
+JsonOption = Annotated[bool, typer.Option("--json", help="Print one JSON object on stdout.")]
+
+
+def open_context(config: Path) -> "Context":
+    from warning.config import load_config
+    from warning.context import Context
+
+    return Context(load_config(config))
+
+
+def print_json(result: dict[str, Any]) -> None:
+    typer.echo(json.dumps(result, ensure_ascii=False, allow_nan=False, default=str))

@@ -1,0 +1,61 @@
+"""The config file. This package imports nothing heavy, so that `status` starts quickly."""
+
+import hashlib
+import tomllib
+from pathlib import Path
+from zoneinfo import ZoneInfo
+
+from pydantic import ValidationError
+from pydantic_core import ErrorDetails
+
+from services.errors import InputError
+from warning.config.daemon import HttpConfig, PolicyConfig, StoreConfig
+from warning.config.desk import BulletinsConfig, EmailConfig, Recipient
+from warning.config.earthquakes import EarthquakesConfig
+from warning.config.imagery import ImageryConfig
+from warning.config.rainfall import RainfallConfig
+from warning.config.region import ClusterConfig, RegionConfig
+from warning.config.section import ConfigPath, Section
+
+
+class Config(Section):
+    state_dir: ConfigPath = Path("state")
+    region: RegionConfig
+    earthquakes: EarthquakesConfig | None = None
+    rainfall: RainfallConfig | None = None
+    imagery: ImageryConfig | None = None
+    policy: PolicyConfig = PolicyConfig()
+    email: EmailConfig | None = None
+    recipients: list[Recipient] = []
+    bulletins: BulletinsConfig = BulletinsConfig()
+    http: HttpConfig | None = None
+    store: StoreConfig = StoreConfig()
+    cluster: ClusterConfig | None = None
+
+    @property
+    def timezone(self) -> ZoneInfo:
+        return ZoneInfo(self.region.timezone)
+
+    @property
+    def hash(self) -> str:
+        return hashlib.sha256(self.model_dump_json().encode()).hexdigest()[:12]
+
+
+def load_config(path: Path) -> Config:
+    try:
+        settings = tomllib.loads(path.read_text(encoding="utf-8-sig"))
+        return Config.model_validate(settings, context={"folder": path.resolve().parent})
+    except FileNotFoundError:
+        raise InputError(f"{path} not found: give --config, or run `slopewatch init`") from None
+    except (OSError, UnicodeError, tomllib.TOMLDecodeError) as error:
+        raise InputError(f"{path}: {error}") from None
+    except ValidationError as error:
+        raise InputError(f"{path}: " + "; ".join(map(_describe, error.errors()))) from None
+
+
+def _describe(error: ErrorDetails) -> str:
+    """Names the key and never its value, which could be a secret in the wrong place."""
+    key = ".".join(map(str, error["loc"]))
+    if error["type"] == "extra_forbidden":
+        return f"unknown key {key}"
+    return f"{key}: {error['msg'].removeprefix('Value error, ')}"

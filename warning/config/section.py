@@ -1,0 +1,20 @@
+"""What all sections of the config share."""
+
+from pathlib import Path
+from typing import Annotated
+
+from pydantic import AfterValidator, BaseModel, ConfigDict, ValidationInfo
+
+
+class Section(BaseModel):
+    model_config = ConfigDict(
+        extra="forbid", frozen=True, validate_default=True, allow_inf_nan=False, defer_build=True
+    )
+
+
+def _from_config_folder(path: Path, info: ValidationInfo) -> Path:
+    folder: Path = info.context["folder"] if info.context else Path.cwd()
+    return folder / path.expanduser()
+
+
+ConfigPath = Annotated[Path, AfterValidator(_from_config_folder)]

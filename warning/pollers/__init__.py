@@ -1,0 +1,1 @@
+"""Pollers store what is new or revised. They decide nothing."""

@@ -1,0 +1,1 @@
+"""Triggers turn stored observations into assessments."""
