@@ -15,3 +15,10 @@ def reference():
     if not folder:
         pytest.skip("SLOPEWATCH_REFERENCE_DATA is not set")
     return Path(folder).resolve()
+
+
+@pytest.fixture
+def short_deadline(monkeypatch):
+    """So that a test of a hung service does not wait as long as the daemon would."""
+    monkeypatch.setattr("services.http.DEADLINE_SECONDS", 1.0)
+    monkeypatch.setattr("services.http.DOWNLOAD_DEADLINE_SECONDS", 1.0)

@@ -1,0 +1,1 @@
+"""The demo and drills: simulated events played through the real steps."""
