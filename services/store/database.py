@@ -12,6 +12,7 @@ import services.store
 from services.store.schema import metadata
 
 BUSY_TIMEOUT_SECONDS = 30
+WRITE_LOCK = 0x510BE01
 
 
 class Store:
@@ -34,11 +35,14 @@ class Store:
 
     @contextmanager
     def write(self) -> Iterator[Connection]:
-        """One transaction. Keep it short: on SQLite, other writers wait for it."""
+        """One transaction. Keep it short: other writers wait for it."""
         with self.engine.begin() as db:
             if self.is_sqlite:
                 # A lock taken only at the first write fails at once if another writer came between.
                 db.exec_driver_sql("BEGIN IMMEDIATE")
+            else:
+                # One writer at a time here too, so that ids are committed in order.
+                db.exec_driver_sql(f"SELECT pg_advisory_xact_lock({WRITE_LOCK})")
             yield db
 
     def close(self) -> None:

@@ -75,3 +75,28 @@ def tell_operator(db: Connection, key: str, at: datetime, subject: str, text: st
     """Queue a note, such as a rejected file. The same `key` is told once."""
     note = insert_into(db, operator_notes).values(key=key, at=at, subject=subject, text=text)
     db.execute(note.on_conflict_do_nothing())
+
+
+def register_sources(db: Connection, wanted: list[tuple[str, str, float]], now: datetime) -> None:
+    """Keep a row for each (name, trigger, stale_after_seconds), and for no other source."""
+    db.execute(sources.delete().where(sources.c.name.not_in([name for name, _, _ in wanted])))
+    for name, trigger, stale_after_seconds in wanted:
+        settings = {"trigger": trigger, "stale_after_seconds": stale_after_seconds}
+        row = insert_into(db, sources).values(name=name, registered_at=now, **settings)
+        db.execute(row.on_conflict_do_update(index_elements=["name"], set_=settings))
+
+
+def record_attempt(
+    db: Connection,
+    name: str,
+    at: datetime,
+    duration_seconds: float,
+    error: str | None,
+    observed_at: datetime | None,
+) -> None:
+    values = {"attempted_at": at, "duration_seconds": duration_seconds, "error": error}
+    if error is None:
+        values["succeeded_at"] = at
+    if observed_at is not None:
+        values["observed_at"] = observed_at
+    db.execute(sources.update().where(sources.c.name == name).values(values))

@@ -16,6 +16,7 @@ from warning.config.imagery import ImageryConfig
 from warning.config.rainfall import RainfallConfig
 from warning.config.region import ClusterConfig, RegionConfig
 from warning.config.section import ConfigPath, Section
+from warning.levels import Trigger
 
 
 class Config(Section):
@@ -35,6 +36,12 @@ class Config(Section):
     @property
     def timezone(self) -> ZoneInfo:
         return ZoneInfo(self.region.timezone)
+
+    @property
+    def triggers(self) -> list[Trigger]:
+        """Those that are switched on, the most urgent first."""
+        sections = (self.earthquakes, self.rainfall, self.imagery)
+        return [trigger for trigger, section in zip(Trigger, sections, strict=True) if section]
 
     @property
     def hash(self) -> str:

@@ -7,6 +7,8 @@ from pydantic import AwareDatetime
 from warning.assessment import Document
 from warning.levels import DataState, Level, Trigger
 
+NewsKind = Literal["new", "raised", "updated", "lowered", "all-clear", "withdrawn", "override"]
+
 
 class Reason(Document):
     """One event's hold on a zone."""
@@ -48,7 +50,7 @@ class Change(Document):
 
 
 class News(Document):
-    kind: Literal["new", "raised", "updated", "lowered", "all-clear", "withdrawn", "override"]
+    kind: NewsKind
     trigger: Trigger | None  # None for an override, and for its end
     thread: str  # news of one thread shares a mail thread; each storm has its own
     assessments: list[str]  # keys, the one to lead with first; none for an override

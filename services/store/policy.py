@@ -1,0 +1,69 @@
+"""The policy's state, and the assessments and rulings that it has yet to take in."""
+
+from datetime import datetime
+
+from sqlalchemy import Column, Connection, Integer, Table, Text, func, select
+
+from services.store.record import assessments, decisions
+from services.store.schema import UtcTime, metadata, upsert
+
+overrides = Table(
+    "overrides",
+    metadata,
+    Column("id", Integer, primary_key=True),
+    Column("made_at", UtcTime, nullable=False),
+    Column("document", Text, nullable=False),
+)
+
+policy_state = Table(
+    "policy_state",
+    metadata,
+    Column("id", Integer, primary_key=True, autoincrement=False),
+    Column("last_assessment_id", Integer, nullable=False),
+    Column("last_override_id", Integer, nullable=False),
+    Column("document", Text, nullable=False),
+)
+
+
+def state_document(db: Connection) -> str:
+    return db.scalar(select(policy_state.c.document)) or "{}"
+
+
+def undecided(db: Connection) -> tuple[list[str], list[str]]:
+    """The documents of the assessments and of the rulings that came after the saved state."""
+    assessed, ruled = (
+        db.scalars(
+            select(table.c.document)
+            .where(table.c.id > func.coalesce(select(last).scalar_subquery(), 0))
+            .order_by(table.c.id)
+        ).all()
+        for table, last in [
+            (assessments, policy_state.c.last_assessment_id),
+            (overrides, policy_state.c.last_override_id),
+        ]
+    )
+    return list(assessed), list(ruled)
+
+
+def save_state(db: Connection, document: str) -> None:
+    """Call it in the transaction that read `undecided`: all that is stored counts as decided."""
+    upsert(
+        db,
+        policy_state,
+        id=1,
+        last_assessment_id=db.scalar(select(func.max(assessments.c.id))) or 0,
+        last_override_id=db.scalar(select(func.max(overrides.c.id))) or 0,
+        document=document,
+    )
+
+
+def add_override(db: Connection, made_at: datetime, document: str) -> None:
+    db.execute(overrides.insert().values(made_at=made_at, document=document))
+
+
+def add_decision(db: Connection, at: datetime, has_news: bool, document: str) -> None:
+    db.execute(decisions.insert().values(at=at, has_news=has_news, document=document))
+
+
+def latest_decision_document(db: Connection) -> str | None:
+    return db.scalar(select(decisions.c.document).order_by(decisions.c.id.desc()).limit(1))

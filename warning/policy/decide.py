@@ -1,0 +1,105 @@
+"""One decision: the earlier state, new assessments and rulings in; the new state and news out."""
+
+from collections import defaultdict
+from collections.abc import Sequence
+from datetime import timedelta
+
+from warning.assessment import Assessment
+from warning.levels import DataState, Level, Trigger
+from warning.policy.decision import Change, Decision, News, Override, ZoneStatus
+from warning.policy.holds import let_events_fall, take_event, take_rain
+from warning.policy.news import thread_news
+from warning.policy.state import PolicyState, Thread
+from warning.policy.zones import Watch, zone_statuses
+
+
+def decide(
+    earlier: PolicyState,
+    assessments: Sequence[Assessment],
+    rulings: Sequence[Override],
+    watch: Watch,
+) -> tuple[PolicyState, Decision]:
+    state = earlier.model_copy(deep=True)
+    material: dict[str, list[Assessment]] = defaultdict(list)
+    for made in assessments:
+        is_rain = made.trigger == Trigger.RAIN
+        is_material = (take_rain if is_rain else take_event)(state, made, watch.settings)
+        if is_material:
+            material[state.rain.storm if is_rain else made.thread].append(made)
+    feed_is_blind = watch.sight.get(Trigger.EARTHQUAKE) == DataState.NONE
+    let_events_fall(state, watch.now, feed_is_blind, watch.settings)
+    news = _news_of_threads(state, material, watch)
+    _apply_rulings(state, rulings, news, watch)
+
+    before = {zone.name: zone.level for zone in zone_statuses(earlier, watch)}
+    zones = zone_statuses(state, watch)
+    news += _news_of_rulings(earlier, before, zones)
+    changed = {
+        zone.name: level
+        for zone in zones
+        if (level := before.get(zone.name, Level.GREEN)) != zone.level
+    }
+    return state, Decision(at=watch.now, zones=zones, before=changed, news=news)
+
+
+def _news_of_threads(
+    state: PolicyState, material: dict[str, list[Assessment]], watch: Watch
+) -> list[News]:
+    levels: dict[str, dict[str, Level]] = defaultdict(dict)
+    for name, (made, *_) in material.items():
+        state.threads.setdefault(name, Thread(trigger=made.trigger))
+    # Weakest first, so that each zone ends with its highest level and the strongest event leads.
+    for event in sorted(state.events.values(), key=lambda e: sorted(e.levels().values())[::-1]):
+        if event.levels():
+            thread = state.threads.setdefault(event.thread, Thread(trigger=event.trigger))
+            thread.lead = event.assessment
+        for zone, level in event.levels().items():
+            levels[event.thread][zone] = max(level, levels[event.thread].get(zone, level))
+    if state.rain.levels() or state.rain.storm in state.threads:
+        storm = state.threads.setdefault(state.rain.storm, Thread(trigger=Trigger.RAIN))
+        storm.lead, levels[state.rain.storm] = state.rain.assessment, state.rain.levels()
+
+    summary_every = timedelta(hours=watch.settings.summary_hours)
+    news = [
+        thread_news(name, thread, levels[name], material.get(name, []), watch.now, summary_every)
+        for name, thread in state.threads.items()
+    ]
+    state.threads = {name: thread for name, thread in state.threads.items() if thread.told}
+    return sorted(filter(None, news), key=lambda item: -item.level)
+
+
+def _apply_rulings(
+    state: PolicyState, rulings: Sequence[Override], news: list[News], watch: Watch
+) -> None:
+    """A ruling to lower covers what the officer knew, so it ends when a new danger arrives."""
+    state.overrides |= {ruling.zone: ruling for ruling in rulings}
+    dangers = [
+        change
+        for item in news
+        for change in item.changes
+        if item.kind == "new" or change.after > change.before
+    ]
+    for zone, ruling in list(state.overrides.items()):
+        overtaken = ruling.action == "lower" and any(
+            change.zone == zone and change.after > ruling.level for change in dangers
+        )
+        if overtaken or ruling.expires_at <= watch.now:
+            del state.overrides[zone]
+
+
+def _news_of_rulings(
+    earlier: PolicyState, before: dict[str, Level], zones: list[ZoneStatus]
+) -> list[News]:
+    return [
+        News(
+            kind="override",
+            trigger=None,
+            thread=f"override-{zone.name}",
+            assessments=[],
+            changes=[Change(zone=zone.name, before=level, after=zone.level)],
+            needs_acknowledgement=zone.level > level and zone.level >= Level.ORANGE,
+        )
+        for zone in zones
+        if zone.override != earlier.overrides.get(zone.name)
+        if (level := before.get(zone.name, Level.GREEN)) != zone.level or zone.override
+    ]

@@ -1,0 +1,53 @@
+"""The present state, read from the store. Data age as the clock runs, even with the daemon dead."""
+
+from datetime import datetime
+
+from sqlalchemy import Connection
+
+from services.region.manifest import read_manifest
+from services.store import policy
+from services.store.sources import SourceHealth, source_health
+from warning.context import Context
+from warning.levels import DataState, Trigger
+from warning.policy.decision import ZoneStatus
+from warning.policy.state import PolicyState
+from warning.policy.zones import Watch, zone_statuses
+
+
+def assessment_step(trigger: Trigger) -> str:
+    """The name under which a trigger's own health is kept, beside that of its sources."""
+    return f"{trigger}-assessment"
+
+
+def current_zones(context: Context) -> list[ZoneStatus]:
+    with context.store.read() as db:
+        return zone_statuses(stored_state(db), current_watch(context, db))
+
+
+def stored_state(db: Connection) -> PolicyState:
+    return PolicyState.model_validate_json(policy.state_document(db))
+
+
+def current_watch(context: Context, db: Connection) -> Watch:
+    now, health = context.now(), source_health(db)
+    sight = {trigger: _sight(trigger, health, now) for trigger in context.config.triggers}
+    return Watch(read_manifest(context.region_dir).zones, sight, now, context.config.policy)
+
+
+def _sight(trigger: Trigger, health: list[SourceHealth], now: datetime) -> DataState:
+    """Fresh data are no use if the trigger fails on them, so its own health counts too."""
+    step = assessment_step(trigger)
+    failing = [each for each in health if each.name == step and each.error]
+    assessing = _together(failing, now) if failing else DataState.CURRENT
+    if trigger == Trigger.RAIN:  # each zone's own gauges say how fresh its rain is
+        return assessing
+    sources = [each for each in health if each.trigger == trigger and each.name != step]
+    return max(assessing, _together(sources, now))
+
+
+def _together(sources: list[SourceHealth], now: datetime) -> DataState:
+    if not any(source.is_fresh(now) for source in sources):
+        return DataState.NONE
+    if all(source.is_fresh(now) and not source.error for source in sources):
+        return DataState.CURRENT
+    return DataState.DEGRADED

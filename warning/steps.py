@@ -1,0 +1,128 @@
+"""The steps of the flow. The daemon, `run --once`, drills and the demo all call these.
+
+Each is safe to repeat, and each keeps its failure to itself so that the others still run.
+"""
+
+import logging
+import time
+from collections.abc import Callable
+from datetime import datetime
+from importlib import import_module
+from typing import TypeVar
+
+from services.errors import InputError, SourceUnavailable
+from services.store.sources import record_attempt, register_sources
+from warning.assessment import store_assessment
+from warning.bulletins.issue import issue_pending
+from warning.config import Config
+from warning.context import Context
+from warning.desk.duties import run_duties
+from warning.evaluation import evaluate
+from warning.levels import Trigger
+from warning.outbox.deliver import deliver_due
+from warning.pollers.source import Source
+from warning.status import assessment_step
+
+log = logging.getLogger(__name__)
+T = TypeVar("T")
+
+# How long a trigger may go without a clean assessment before it counts as blind.
+ASSESSMENT_STALE_SECONDS = {Trigger.EARTHQUAKE: 600, Trigger.RAIN: 600, Trigger.IMAGERY: 6 * 3600}
+
+
+def run_once(context: Context) -> None:
+    """Poll, assess and deliver. An earthquake's mail leaves before the slower triggers start."""
+    sources = register(context)
+
+    def publish() -> None:
+        issue(context)
+        deliver(context)
+
+    for trigger in context.config.triggers:
+        for source in sources:
+            if source.trigger == trigger:
+                poll(context, source)
+        assess(context, trigger, publish)
+    issue(context)
+    keep_desk(context)
+    deliver(context)
+
+
+def sources_of(config: Config) -> list[Source]:
+    return [
+        source
+        for trigger in config.triggers
+        for source in import_module(f"warning.pollers.{trigger}.sources").sources(config)
+    ]
+
+
+def register(context: Context) -> list[Source]:
+    """Give every source a health record, so that one that never answers shows as blind."""
+    sources = sources_of(context.config)
+    wanted = [(source.name, str(source.trigger), source.stale_after_seconds) for source in sources]
+    wanted += [
+        (assessment_step(trigger), trigger, ASSESSMENT_STALE_SECONDS[trigger])
+        for trigger in context.config.triggers
+    ]
+    with context.store.write() as db:
+        register_sources(db, wanted, context.now())
+    return sources
+
+
+def poll(context: Context, source: Source) -> None:
+    attempt(context, source.name, lambda: source.poll(context))
+
+
+def assess(context: Context, trigger: Trigger, publish: Callable[[], None]) -> None:
+    """Store each assessment and publish it before the trigger goes on to its next."""
+
+    def store_each() -> None:
+        for made in import_module(f"warning.triggers.{trigger}.trigger").assess(context):
+            with context.store.write() as db:
+                store_assessment(db, made)
+            if not made.can_wait:
+                publish()
+
+    attempt(context, assessment_step(trigger), store_each)
+
+
+def warm(context: Context, trigger: Trigger) -> None:
+    module = f"warning.triggers.{trigger}.trigger"
+    guarded(f"warming the {trigger} trigger", lambda: import_module(module).warm(context))
+
+
+def issue(context: Context) -> None:
+    guarded("policy", lambda: evaluate(context))
+    guarded("bulletins", lambda: issue_pending(context))
+
+
+def deliver(context: Context) -> None:
+    guarded("outbox", lambda: deliver_due(context))
+
+
+def keep_desk(context: Context) -> None:
+    guarded("desk", lambda: run_duties(context))
+
+
+def attempt(context: Context, name: str, work: Callable[[], datetime | None]) -> None:
+    """Run a poll or an assessment, and record how it went under `name`."""
+    started = time.monotonic()
+    observed_at, error = guarded(name, work)
+
+    def record() -> None:
+        with context.store.write() as db:
+            record_attempt(db, name, context.now(), time.monotonic() - started, error, observed_at)
+
+    guarded(f"recording {name}", record)
+
+
+def guarded(name: str, work: Callable[[], T]) -> tuple[T | None, str | None]:
+    """The work's result, or why it failed in words that are fit for a status page."""
+    try:
+        return work(), None
+    except (SourceUnavailable, InputError, OSError) as error:
+        log.warning("%s: %s", name, error)
+        return None, str(error)
+    except Exception as error:
+        log.exception("%s failed", name)
+        return None, f"unexpected {type(error).__name__}; see the log"
