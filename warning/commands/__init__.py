@@ -17,6 +17,7 @@ from warning.commands import (
     region,
     train,
 )
+from warning.logs import start_logging
 
 app = typer.Typer(
     help="Landslide early warning from earthquakes, rainfall and satellite scenes.",
@@ -34,7 +35,7 @@ app.add_typer(training, name="train")
 
 
 def main() -> None:
-    logging.basicConfig(level=logging.WARNING, format="%(levelname)s %(name)s: %(message)s")
+    start_logging(logging.WARNING)
     try:
         app()
     except (InputError, SourceUnavailable) as error:

@@ -1,0 +1,38 @@
+PYTHON ?= python3
+BIN := .venv/bin
+INSTALL := $(BIN)/pip install --quiet --disable-pip-version-check --constraint ops/constraints.txt
+
+.PHONY: install demo test lint bench soak
+
+install: .venv/installed
+
+demo: .venv/installed
+	$(BIN)/slopewatch demo
+
+test: .venv/installed-test
+	$(BIN)/pytest --numprocesses 2 --dist loadfile --durations 15
+
+lint: .venv/installed-test
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy
+	$(BIN)/lint-imports --cache-dir .venv/cache/import-linter
+
+# For example: make bench ARGS="earthquake --scale 0.1"
+bench: .venv/installed-test .venv/installed-bench
+	$(BIN)/python -m tests.benchmarks $(ARGS)
+
+# The long forms of the crash test and of the simulated year.
+soak: .venv/installed-test
+	SLOPEWATCH_SOAK=1 $(BIN)/pytest -s tests/end_to_end/test_crashes.py tests/end_to_end/test_long_run.py
+
+$(BIN)/pip:
+	$(PYTHON) -m venv .venv
+
+.venv/installed: pyproject.toml ops/constraints.txt | $(BIN)/pip
+	$(INSTALL) --editable .
+	@touch $@
+
+.venv/installed-%: pyproject.toml ops/constraints.txt | $(BIN)/pip
+	$(INSTALL) --editable '.[$*]'
+	@touch $@

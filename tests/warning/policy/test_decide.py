@@ -1,0 +1,127 @@
+import pytest
+
+from tests.warning.policy.desk import GREEN, ORANGE, RED, YELLOW, PolicyDesk
+from warning.levels import DataState, Trigger
+
+
+@pytest.fixture
+def desk():
+    return PolicyDesk()
+
+
+def test_nothing_new_is_no_news(desk):
+    assert desk.decide(desk.quake(GREEN), desk.rain(GREEN)) == []
+    assert desk.decide(desk.quake(RED)) == ["new"]
+    assert desk.decide(desk.quake(RED), after_hours=1) == []
+
+
+def test_a_new_event_over_a_red_zone_is_news(desk):
+    desk.decide(desk.quake(RED))
+    assert desk.decide(desk.quake(ORANGE, "second")) == ["new"]
+    assert desk.decide(desk.rain(YELLOW)) == ["new"]
+    assert [reason.level for reason in desk.north.reasons] == [RED, ORANGE, YELLOW]
+
+
+def test_the_mapped_bulletin_follows_its_notice_without_a_second_acknowledgement(desk):
+    desk.decide(desk.quake(ORANGE, stage="notice"))
+    (notice,) = desk.decision.news
+    assert notice.is_notice and notice.needs_acknowledgement
+    assert desk.decide(desk.quake(ORANGE)) == ["updated"]
+    assert not desk.decision.news[0].needs_acknowledgement
+    assert desk.decide(desk.quake(RED)) == ["raised"]
+    assert desk.decision.news[0].needs_acknowledgement
+
+
+def test_an_earthquake_holds_72_hours_then_falls_a_step_a_day(desk):
+    desk.decide(desk.quake(RED))
+    story = [(desk.decide(after_hours=hours), desk.north.level) for hours in (71, 1, 23, 1, 24)]
+    assert story == [
+        ([], RED),
+        (["lowered"], ORANGE),
+        ([], ORANGE),
+        (["lowered"], YELLOW),
+        (["all-clear"], GREEN),
+    ]
+    assert desk.decision.news[0].needs_acknowledgement
+    assert desk.decide(desk.quake(RED, revision="reviewed"), after_hours=24 * 60) == []
+
+
+def test_an_earthquake_does_not_fall_while_the_feed_is_blind(desk):
+    desk.decide(desk.quake(RED), desk.rain(GREEN))
+    desk.feed = DataState.NONE
+    assert desk.decide(after_hours=500) == []
+    assert (desk.north.level, desk.north.data) == (RED, DataState.NONE)
+
+
+def test_an_earthquake_seen_a_week_late_is_told_at_its_full_level(desk):
+    assert desk.decide(desk.quake(RED, age_hours=7 * 24, late=True)) == ["new"]
+    assert desk.north.level == RED
+
+
+def test_aftershocks_renew_the_hold_and_wait_for_a_summary_unless_they_raise(desk):
+    desk.decide(desk.quake(ORANGE))
+    small = [desk.quake(YELLOW, name, thread="main", can_wait=True) for name in "ab"]
+    assert desk.decide(*small, after_hours=1) == []
+    assert desk.decide(after_hours=2) == ["updated"]
+    assert set(desk.decision.news[0].assessments) == {made.key for made in small}
+    desk.decide(after_hours=60)
+    assert desk.decide(desk.quake(RED, "c", thread="main", can_wait=True)) == ["raised"]
+    assert desk.decide(after_hours=71) == []
+
+
+def test_a_deleted_earthquake_is_withdrawn(desk):
+    desk.decide(desk.quake(RED))
+    assert desk.decide(desk.quake(GREEN, stage="withdrawn")) == ["withdrawn"]
+    assert desk.north.level == GREEN
+
+
+def test_imagery_holds_yellow_at_most_for_72_hours(desk):
+    desk.decide(desk.quake(RED, "pair", age_hours=200, trigger=Trigger.IMAGERY))
+    assert (desk.decide(after_hours=71), desk.north.level) == ([], YELLOW)
+    assert desk.decide(after_hours=1) == ["all-clear"]
+
+
+def test_rain_falls_after_24_hours_of_observations_below_its_exit(desk):
+    assert desk.next_day(RED) == ["new"]
+    assert desk.next_day(ORANGE, sustains=RED) == []
+    assert desk.next_day(YELLOW) == []
+    assert (desk.next_day(GREEN), desk.north.level) == (["lowered"], YELLOW)
+    assert desk.next_day(GREEN) == ["all-clear"]
+    assert desk.decision.news[0].needs_acknowledgement
+
+
+def test_polls_are_not_observations(desk):
+    desk.next_day(RED)
+    desk.next_day(GREEN)
+    last_reading = desk.now
+    for _ in range(5):
+        assert desk.next_day(GREEN, observed_at=last_reading) == []
+
+
+def test_a_silent_gauge_holds_the_level_and_shows_no_data(desk):
+    desk.next_day(RED)
+    assert desk.north.data == DataState.CURRENT
+    assert desk.decide(after_hours=37) == []
+    assert (desk.north.level, desk.north.data) == (RED, DataState.NONE)
+
+
+def test_each_storm_has_its_own_thread(desk):
+    threads = []
+    for level in (YELLOW, GREEN, GREEN, YELLOW):
+        desk.next_day(level)
+        threads += [news.thread for news in desk.decision.news]
+    assert threads[0] == threads[1] != threads[2]
+
+
+def test_a_ruling_to_raise_is_told_and_so_is_its_end(desk):
+    assert (desk.rule("raise", ORANGE), desk.north.level) == (["override"], ORANGE)
+    assert desk.decide(after_hours=5) == []
+    assert (desk.decide(after_hours=1), desk.north.level) == (["override"], GREEN)
+
+
+def test_a_ruling_to_lower_never_hides_a_new_danger(desk):
+    desk.decide(desk.quake(RED))
+    desk.rule("lower", GREEN)
+    assert desk.north.level == GREEN
+    assert "new" in desk.decide(desk.rain(YELLOW))
+    assert (desk.north.level, desk.north.override) == (RED, None)
