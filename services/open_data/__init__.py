@@ -1,0 +1,1 @@
+"""Public data that need no account: terrain, land cover, places and population."""

@@ -1,0 +1,1 @@
+"""From the files that the config names to the prepared region."""
