@@ -1,0 +1,1 @@
+"""Shaking from an earthquake, and the landslides that it sets off."""

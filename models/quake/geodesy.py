@@ -1,0 +1,88 @@
+"""Distance and direction from an epicentre, on the WGS 84 ellipsoid.
+
+Offsets are azimuthal equidistant: their length is the geodesic's, and their direction is its
+azimuth at the epicentre. They are smooth across the date line and the poles.
+"""
+
+from functools import lru_cache
+from typing import Any
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+from pyproj import Geod, Transformer
+
+Floats = NDArray[np.floating[Any]]
+
+LATTICE_M = 2000.0  # interpolation between exact points this far apart errs by under 0.2 m
+_WGS84 = Geod(ellps="WGS84")
+
+
+def distance_azimuth(
+    longitude: float, latitude: float, to_longitude: ArrayLike, to_latitude: ArrayLike
+) -> tuple[Floats, Floats]:
+    """Metres, and degrees clockwise from north in [0, 360), from one point to others."""
+    lon, lat = np.asarray(to_longitude, float), np.asarray(to_latitude, float)
+    start = [longitude] * lon.size, [latitude] * lon.size
+    azimuth, _, metres = _WGS84.inv(*start, lon.ravel().tolist(), lat.ravel().tolist())
+    return np.reshape(metres, lon.shape), np.reshape(azimuth, lon.shape) % 360
+
+
+def offsets_km(
+    longitude: float, latitude: float, to_longitude: ArrayLike, to_latitude: ArrayLike
+) -> tuple[Floats, Floats]:
+    """East and north of the first point."""
+    metres, azimuth = distance_azimuth(longitude, latitude, to_longitude, to_latitude)
+    return metres / 1000 * np.sin(np.radians(azimuth)), metres / 1000 * np.cos(np.radians(azimuth))
+
+
+def longitude_near(longitude: Floats, reference: float) -> Floats:
+    """The same meridians, written within 180° of `reference`."""
+    return (longitude - reference + 180) % 360 - 180 + reference
+
+
+class Lattice:
+    """The cells at columns `x` and rows `y` of a grid in metres, located exactly on a few nodes."""
+
+    def __init__(self, crs: Any, x: Floats, y: Floats) -> None:
+        (node_x, self._across), (node_y, self._down) = _nodes(x), _nodes(y)
+        self._lon, self._lat = _to_degrees(str(crs)).transform(*np.meshgrid(node_x, node_y))
+
+    def offsets_km(self, longitude: float, latitude: float) -> tuple[Floats, Floats]:
+        """Each cell east and north of a point."""
+        east, north = offsets_km(longitude, latitude, self._lon, self._lat)
+        return self._fill(east, np.float32), self._fill(north, np.float32)
+
+    def distance_azimuth(self, longitude: float, latitude: float) -> tuple[Floats, Floats]:
+        """Kilometres, and degrees clockwise from north, from a point to each cell."""
+        east, north = self.offsets_km(longitude, latitude)
+        azimuth = np.arctan2(east, north)
+        azimuth *= np.float32(180 / np.pi)
+        azimuth[azimuth < 0] += 360
+        return np.sqrt(east * east + north * north), azimuth
+
+    def degrees(self, near_longitude: float) -> tuple[Floats, Floats]:
+        """Each cell's longitude, within 180° of `near_longitude`, and its latitude."""
+        start = float(longitude_near(self._lon[0, 0], near_longitude))
+        lon = longitude_near(self._lon, start)
+        return self._fill(lon, np.float64), self._fill(self._lat, np.float64)
+
+    def _fill(self, nodes: Floats, dtype: type[np.floating[Any]]) -> Floats:
+        (left, rightward), (top, downward) = self._across, self._down
+        rows = nodes[:, left] + np.diff(nodes, axis=1)[:, left] * rightward
+        cells: Floats = np.diff(rows, axis=0).astype(dtype)[top]
+        cells *= downward.astype(dtype)[:, None]
+        cells += rows.astype(dtype)[top]
+        return cells
+
+
+def _nodes(centres: Floats) -> tuple[Floats, tuple[NDArray[np.intp], Floats]]:
+    """Nodes at round coordinates, so that a cell's result does not depend on its tile."""
+    position = np.asarray(centres, float) / LATTICE_M
+    before = np.floor(position).astype(np.intp)
+    nodes = np.arange(before.min(), before.max() + 2) * LATTICE_M
+    return nodes, (before - before.min(), position - before)
+
+
+@lru_cache(maxsize=8)
+def _to_degrees(crs: str) -> Transformer:
+    return Transformer.from_crs(crs, "EPSG:4326", always_xy=True)

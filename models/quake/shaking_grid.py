@@ -1,0 +1,56 @@
+"""Shaking on a grid of longitude and latitude, as a ShakeMap gives it."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from models.quake.geodesy import Floats, distance_azimuth
+from models.quake.shaking import Shaking
+
+SIGMA_LN = 0.5  # typical of a ShakeMap between its stations
+
+
+@dataclass(frozen=True, eq=False)
+class ShakingGrid:
+    """Rows run from north to south. The bounds are nodes, and `east` may pass 180."""
+
+    west: float
+    south: float
+    east: float
+    north: float
+    pga_g: Floats
+    pgv_cms: Floats
+
+    def at(self, longitude: Floats, latitude: Floats) -> Shaking:
+        """Bilinear between the nodes, and NaN outside them."""
+        rows, cols = self.pga_g.shape
+        across = (longitude - self.west) % 360 / (self.east - self.west) * (cols - 1)
+        down = (self.north - latitude) / (self.north - self.south) * (rows - 1)
+        inside = (across <= cols - 1) & (down >= 0) & (down <= rows - 1)
+        col, row = np.clip(across, 0, cols - 2).astype(int), np.clip(down, 0, rows - 2).astype(int)
+        right, below = across - col, down - row
+
+        def ln_of(nodes: Floats) -> Floats:
+            upper = nodes[row, col] * (1 - right) + nodes[row, col + 1] * right
+            lower = nodes[row + 1, col] * (1 - right) + nodes[row + 1, col + 1] * right
+            value = np.where(inside, upper * (1 - below) + lower * below, np.nan)
+            return np.asarray(np.log(np.maximum(value, 1e-6)), np.float32)
+
+        sigma = np.full(inside.shape, SIGMA_LN, np.float32)
+        return Shaking(ln_of(self.pga_g), ln_of(self.pgv_cms), sigma)
+
+    def reach_km(self, longitude: float, latitude: float) -> float:
+        """From a point to the far corner of the box around all nodes that may set off landslides."""
+        strong = self.pga_g >= 0.1 * np.exp(-SIGMA_LN)
+        if not strong.any():
+            return 0.0
+        rows, cols = strong.shape
+        lon = np.linspace(self.west, self.east, cols)[_span(strong.any(axis=0))]
+        lat = np.linspace(self.north, self.south, rows)[_span(strong.any(axis=1))]
+        return float(distance_azimuth(longitude, latitude, *np.meshgrid(lon, lat))[0].max() / 1000)
+
+
+def _span(flags: np.ndarray) -> list[int]:
+    """The nodes just before the first flag and just after the last."""
+    where = np.flatnonzero(flags)
+    return [max(where[0] - 1, 0), min(where[-1] + 1, len(flags) - 1)]

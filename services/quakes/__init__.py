@@ -1,0 +1,1 @@
+"""Earthquake catalogues and their products."""

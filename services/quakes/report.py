@@ -1,0 +1,100 @@
+"""What agencies say of an earthquake, and the one record that we keep of it."""
+
+from pydantic import AwareDatetime, BaseModel, ConfigDict, Field
+
+USGS = "usgs"
+ASSUMED_DEPTH_KM = 10.0  # what agencies assume too, and the side that warns
+_LARGER = 0.3
+
+
+class Record(BaseModel):
+    model_config = ConfigDict(frozen=True, defer_build=True, allow_inf_nan=False)
+
+
+class Origin(Record):
+    time: AwareDatetime
+    latitude: float = Field(ge=-90, le=90)
+    longitude: float = Field(ge=-180, le=180)
+    magnitude: float | None = Field(None, ge=-5, le=10)
+    depth_km: float | None = Field(None, ge=-15, le=1000)
+
+
+class Report(Record):
+    """One agency's present word on one event."""
+
+    source: str
+    id: str
+    aliases: frozenset[str] = frozenset()  # other ids of the same agency
+    origin: Origin | None = None  # a deleted event may have none
+    place: str = ""
+    retracted: str = ""  # why it is no earthquake, such as "deleted" or "a quarry blast"
+    updated: str = ""  # changes with any of its products
+    listed: bool = (
+        True  # False: it has dropped out of the agency's list, which alone proves nothing
+    )
+    origin_received_at: AwareDatetime | None = None
+
+    @property
+    def ids(self) -> frozenset[str]:
+        return self.aliases | {self.id}
+
+
+class StoredShakeMap(Record):
+    url: str
+    file: str  # relative to the state folder
+    version: str
+    issued_at: AwareDatetime
+    stations: int
+
+
+class Products(Record):
+    """What USGS derives from an earthquake."""
+
+    strikes: tuple[float, ...] = ()
+    rupture: tuple[tuple[tuple[float, float], ...], ...] = ()
+    shakemap: StoredShakeMap | None = None
+    landslide_alert: str | None = None
+    landslide_km2: float | None = None
+
+
+class Quake(Record):
+    key: str  # ours, since an agency's id can change
+    reports: dict[str, Report]  # by source
+    first_seen_at: AwareDatetime
+    backlog: bool = False  # it happened before we began to watch
+    products: Products = Products()
+    products_for: str | None = None  # the `updated` of the report that they were fetched for
+    merged_into: str | None = None
+    revision: int = 0  # grows with each change that could alter an assessment
+
+    @property
+    def report(self) -> Report:
+        """USGS's, unless another agency has since found the earthquake clearly larger."""
+        reports = sorted(self.reports.values(), key=lambda r: (r.source != USGS, r.source))
+        usable = [r for r in reports if not r.retracted and _magnitude(r) is not None] or reports
+        best = usable[0]
+        for other in usable[1:]:
+            newer = (other.origin_received_at or self.first_seen_at) > (
+                best.origin_received_at or self.first_seen_at
+            )
+            if newer and (_magnitude(other) or 0) > (_magnitude(best) or 0) + _LARGER:
+                best = other
+        return best
+
+    @property
+    def origin(self) -> Origin:
+        origin = self.report.origin
+        assert origin, "a report is stored only with an origin"
+        return origin
+
+    @property
+    def retracted(self) -> str:
+        """Why it is no earthquake. It stands as long as any agency still lists it as one."""
+        reports = self.reports.values()
+        if any(report.listed and not report.retracted for report in reports):
+            return ""
+        return next((report.retracted for report in reports if report.retracted), "")
+
+
+def _magnitude(report: Report) -> float | None:
+    return report.origin.magnitude if report.origin else None

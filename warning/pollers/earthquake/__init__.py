@@ -1,0 +1,1 @@
+"""Polling USGS and other agencies, and keeping one record per earthquake."""

@@ -1,0 +1,1 @@
+"""From a stored earthquake to a notice and a mapped assessment."""
