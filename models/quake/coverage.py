@@ -74,7 +74,7 @@ def mapped_share(shaking: Shaking, slope_deg: Floats, ground: Floats) -> Floats:
 
 
 def spread_weight(fine_slope_deg: Floats) -> Floats:
-    """How a 250 m cell's share is divided among finer cells: steeply with slope, as in the model."""
+    """How a 250 m cell's share is divided among finer cells: by slope, as in the model."""
     weight: Floats = np.minimum(fine_slope_deg, 55)
     weight *= 0.07
     np.exp(weight, out=weight)

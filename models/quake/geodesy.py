@@ -4,12 +4,13 @@ Offsets are azimuthal equidistant: their length is the geodesic's, and their dir
 azimuth at the epicentre. They are smooth across the date line and the poles.
 """
 
-from functools import lru_cache
 from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
-from pyproj import Geod, Transformer
+from pyproj import Geod
+
+from models.grid import LONLAT, Grid, transformer
 
 Floats = NDArray[np.floating[Any]]
 
@@ -35,6 +36,39 @@ def offsets_km(
     return metres / 1000 * np.sin(np.radians(azimuth)), metres / 1000 * np.cos(np.radians(azimuth))
 
 
+def enclosing_circle(grid: Grid) -> tuple[float, float, float]:
+    """Longitude, latitude and radius in km."""
+    west, south, east, north = grid.bounds
+    longitude, latitude = grid.to_lonlat((west + east) / 2, (south + north) / 2)
+    corners = grid.to_lonlat([west, east, east, west], [south, south, north, north])
+    return (
+        longitude,
+        latitude,
+        float(distance_azimuth(longitude, latitude, *corners)[0].max() / 1e3),
+    )
+
+
+def gap_km(circle: tuple[float, float, float], longitude: float, latitude: float) -> float:
+    """From a point to the edge of a circle, and 0 inside it."""
+    metres = _WGS84.inv(*circle[:2], longitude, latitude)[2]
+    return max(float(metres) / 1000 - circle[2], 0)
+
+
+def boxes_around(
+    longitude: float, latitude: float, radius_km: float
+) -> list[tuple[float, float, float, float]]:
+    """West, south, east and north of a circle. Across the date line it takes two boxes."""
+    degrees = radius_km / 110
+    south, north = max(latitude - degrees, -90), min(latitude + degrees, 90)
+    if abs(latitude) + degrees >= 90:
+        return [(-180, south, 180, north)]
+    half = float(np.degrees(np.arcsin(np.sin(np.radians(degrees)) / np.cos(np.radians(latitude)))))
+    west, east = (longitude - half + 180) % 360 - 180, (longitude + half + 180) % 360 - 180
+    if west < east:
+        return [(west, south, east, north)]
+    return [(west, south, 180, north), (-180, south, east, north)]
+
+
 def longitude_near(longitude: Floats, reference: float) -> Floats:
     """The same meridians, written within 180° of `reference`."""
     return (longitude - reference + 180) % 360 - 180 + reference
@@ -45,7 +79,7 @@ class Lattice:
 
     def __init__(self, crs: Any, x: Floats, y: Floats) -> None:
         (node_x, self._across), (node_y, self._down) = _nodes(x), _nodes(y)
-        self._lon, self._lat = _to_degrees(str(crs)).transform(*np.meshgrid(node_x, node_y))
+        self._lon, self._lat = transformer(str(crs), LONLAT).transform(*np.meshgrid(node_x, node_y))
 
     def offsets_km(self, longitude: float, latitude: float) -> tuple[Floats, Floats]:
         """Each cell east and north of a point."""
@@ -81,8 +115,3 @@ def _nodes(centres: Floats) -> tuple[Floats, tuple[NDArray[np.intp], Floats]]:
     before = np.floor(position).astype(np.intp)
     nodes = np.arange(before.min(), before.max() + 2) * LATTICE_M
     return nodes, (before - before.min(), position - before)
-
-
-@lru_cache(maxsize=8)
-def _to_degrees(crs: str) -> Transformer:
-    return Transformer.from_crs(crs, "EPSG:4326", always_xy=True)

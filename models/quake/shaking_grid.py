@@ -40,7 +40,7 @@ class ShakingGrid:
         return Shaking(ln_of(self.pga_g), ln_of(self.pgv_cms), sigma)
 
     def reach_km(self, longitude: float, latitude: float) -> float:
-        """From a point to the far corner of the box around all nodes that may set off landslides."""
+        """From a point to the far corner of the box around all strong shaking."""
         strong = self.pga_g >= 0.1 * np.exp(-SIGMA_LN)
         if not strong.any():
             return 0.0

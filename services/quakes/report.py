@@ -1,10 +1,17 @@
 """What agencies say of an earthquake, and the one record that we keep of it."""
 
-from pydantic import AwareDatetime, BaseModel, ConfigDict, Field
+import re
+
+from pydantic import AwareDatetime, BaseModel, ConfigDict, Field, field_validator
 
 USGS = "usgs"
 ASSUMED_DEPTH_KM = 10.0  # what agencies assume too, and the side that warns
 _LARGER = 0.3
+# An event of a type that we have never seen counts as an earthquake.
+_NO_EARTHQUAKE = re.compile(
+    "blast|explosion|quarry|burst|collapse|crash|boom|slide|avalanche|ice quake|meteor|noise"
+    "|thunder|experimental|other event"
+)
 
 
 class Record(BaseModel):
@@ -23,16 +30,19 @@ class Report(Record):
     """One agency's present word on one event."""
 
     source: str
-    id: str
+    id: str = Field(min_length=1, max_length=500)
     aliases: frozenset[str] = frozenset()  # other ids of the same agency
     origin: Origin | None = None  # a deleted event may have none
     place: str = ""
-    retracted: str = ""  # why it is no earthquake, such as "deleted" or "a quarry blast"
-    updated: str = ""  # changes with any of its products
-    listed: bool = (
-        True  # False: it has dropped out of the agency's list, which alone proves nothing
-    )
+    retracted: str = ""  # why it is no earthquake, such as "deleted" or "reclassified as explosion"
+    updated_ms: int = 0  # moves with any of its products
+    listed: bool = True  # False: it has left the agency's list, which alone proves nothing
     origin_received_at: AwareDatetime | None = None
+
+    @field_validator("place")
+    @classmethod
+    def _one_short_line(cls, place: str) -> str:
+        return " ".join("".join(c if c.isprintable() else " " for c in place[:100]).split())
 
     @property
     def ids(self) -> frozenset[str]:
@@ -63,7 +73,7 @@ class Quake(Record):
     first_seen_at: AwareDatetime
     backlog: bool = False  # it happened before we began to watch
     products: Products = Products()
-    products_for: str | None = None  # the `updated` of the report that they were fetched for
+    products_ms: int | None = None  # the `updated_ms` up to which all have been fetched
     merged_into: str | None = None
     revision: int = 0  # grows with each change that could alter an assessment
 
@@ -88,12 +98,30 @@ class Quake(Record):
         return origin
 
     @property
+    def magnitude(self) -> float:
+        """0 while it is not known."""
+        return self.origin.magnitude or 0.0
+
+    @property
+    def substance(self) -> object:
+        """All that an assessment depends on."""
+        return self.origin, self.retracted, self.products, self.merged_into
+
+    @property
     def retracted(self) -> str:
         """Why it is no earthquake. It stands as long as any agency still lists it as one."""
         reports = self.reports.values()
         if any(report.listed and not report.retracted for report in reports):
             return ""
         return next((report.retracted for report in reports if report.retracted), "")
+
+
+def retraction(event_type: object) -> str:
+    """Why an event of this type is no earthquake, or nothing if it is one."""
+    kind = " ".join(re.findall("[a-z]+", str(event_type).lower()))[:40]
+    if kind in ("not existing", "duplicate"):
+        return "deleted"
+    return f"reclassified as {kind}" if _NO_EARTHQUAKE.search(kind) else ""
 
 
 def _magnitude(report: Report) -> float | None:

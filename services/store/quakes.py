@@ -46,7 +46,12 @@ class ShakenZone(NamedTuple):
     pgv_cms: float
 
 
-def save_quake(db: Connection, quake: Quake, at: datetime) -> None:
+def save_quake(db: Connection, before: Quake | None, quake: Quake, at: datetime) -> None:
+    """A change of substance is a new revision, which waits to be assessed."""
+    if quake == before:
+        return
+    revised = before is None or quake.substance != before.substance
+    quake = quake.model_copy(update={"revision": quake.revision + revised})
     document = quake.model_dump_json(exclude_defaults=True)
     upsert(
         db,
@@ -56,7 +61,8 @@ def save_quake(db: Connection, quake: Quake, at: datetime) -> None:
         revision=quake.revision,
         document=document,
     )
-    db.execute(quake_history.insert().values(key=quake.key, received_at=at, document=document))
+    if revised:
+        db.execute(quake_history.insert().values(key=quake.key, received_at=at, document=document))
 
 
 def load_quake(db: Connection, key: str) -> Quake | None:

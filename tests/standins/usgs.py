@@ -32,7 +32,8 @@ def grid_xml(west, south, east, north, pgv_cms, pga_g=None, stations=0, version=
         f'<grid_specification lon_min="{west}" lat_min="{south}" lon_max="{east}"'
         f' lat_max="{north}" nlon="{cols}" nlat="{rows}"/>',
         f'<event_specific_uncertainty name="pgv" value="0.5" numsta="{stations}"/>',
-        *(f'<grid_field index="{i}" name="{n}" units="{u}"/>' for i, (n, u) in enumerate(fields, 1)),
+        *(f'<grid_field index="{i}" name="{n}" units="{u}"/>'
+          for i, (n, u) in enumerate(fields, 1)),
         "<grid_data>",
         *(" ".join(f"{value:.4f}" for value in node) for node in nodes),
         "</grid_data></shakemap_grid>",

@@ -1,0 +1,70 @@
+"""Asking USGS about single events: for their products, and whether a vanished one was deleted."""
+
+import time
+from datetime import timedelta
+
+from services.errors import SourceUnavailable
+from services.http import HttpError
+from services.quakes import products, usgs
+from services.quakes.report import USGS, Quake
+from services.store.quakes import quakes_since
+from warning.config.earthquakes import EarthquakesConfig
+from warning.context import Context
+from warning.pollers.earthquake.catalogue import editing
+from warning.pollers.earthquake.feeds import MIN_MAGNITUDE
+
+PRODUCT_MAGNITUDE = 4.5  # a ShakeMap is some 10 MB a version, and a sequence has hundreds
+TURN_SECONDS = 20.0  # then what has arrived is assessed, and the rest waits for the next poll
+_FAILURES = 3  # in one poll; more would be the service's fault and not an event's
+_FOLLOW = timedelta(days=30)
+
+
+def poll_details(settings: EarthquakesConfig, context: Context) -> None:
+    with context.store.read() as db:
+        due = [quake for quake in quakes_since(db, context.now() - _FOLLOW) if _is_due(quake)]
+    started, failures = time.monotonic(), []
+    for quake in sorted(due, key=lambda quake: -quake.magnitude):
+        try:
+            _refresh(settings, context, quake)
+        except SourceUnavailable as error:
+            failures.append(error)
+            if len(failures) >= _FAILURES or (isinstance(error, HttpError) and error.status == 429):
+                break
+            started = time.monotonic()  # so that one slow event cannot keep the others waiting
+        if time.monotonic() - started > TURN_SECONDS:
+            break
+    if failures:
+        raise failures[0]
+
+
+def _is_due(quake: Quake) -> bool:
+    report = quake.reports.get(USGS)
+    if report is None or report.retracted or quake.merged_into:
+        return False
+    if not report.listed:
+        return quake.magnitude >= MIN_MAGNITUDE
+    outdated = quake.products_ms is None or quake.products_ms < report.updated_ms
+    return outdated and quake.magnitude >= PRODUCT_MAGNITUDE
+
+
+def _refresh(settings: EarthquakesConfig, context: Context, quake: Quake) -> None:
+    known = quake.reports[USGS]
+    detail = usgs.read_detail(settings.url, known.id)
+    if detail is None:
+        return
+    # While an event is in the feed, its origin comes from there alone.
+    if not known.listed:
+        with editing(context) as catalogue:
+            catalogue.take([detail.report.model_copy(update={"listed": False})], set())
+    if detail.report.retracted or quake.magnitude < PRODUCT_MAGNITUDE:
+        return
+    found, complete_ms = products.with_summaries(quake.products, detail.products), None
+    try:
+        folder = context.state_dir / "events" / "earthquake" / quake.key
+        found = products.with_shakemap(
+            found, detail.products, settings.url, context.state_dir, folder
+        )
+        complete_ms = detail.report.updated_ms
+    finally:
+        with editing(context) as catalogue:
+            catalogue.change(quake.key, products=found, products_ms=complete_ms)

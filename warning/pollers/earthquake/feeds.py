@@ -1,0 +1,110 @@
+"""Polling the lists of recent earthquakes. Nothing slow happens here: a notice waits on it."""
+
+import math
+from datetime import datetime, timedelta
+from typing import Any
+
+from models.grid import Grid
+from models.quake.geodesy import boxes_around, enclosing_circle, gap_km
+from models.quake.shaking import Earthquake, reach_km
+from services.errors import SourceUnavailable
+from services.quakes import fdsn, usgs
+from services.quakes.report import ASSUMED_DEPTH_KM, USGS, Report
+from services.region.manifest import read_manifest
+from services.store.sources import read_cursor, save_cursor
+from warning.config.earthquakes import AgencyConfig, EarthquakesConfig
+from warning.context import Context
+from warning.pollers.earthquake.catalogue import editing
+
+MIN_MAGNITUDE = 3.0  # landslides start near M4
+FDSN_SPAN = timedelta(days=1)
+FDSN_FIRST_SPAN = timedelta(days=5)
+_LARGEST_MAGNITUDE = 9.0
+_EDGE = timedelta(hours=1)  # an event this near the end of a list's span may simply have aged out
+_BUSY_FEED = 20  # so many events do not all go at once
+
+
+def poll_usgs(settings: EarthquakesConfig, context: Context) -> datetime:
+    cursor = _cursor(context, USGS)
+    away = context.now() - datetime.fromisoformat(cursor["at"]) if cursor else timedelta.max
+    span = "week" if abs(away) < timedelta(days=1) else "month"
+    feed = usgs.read_feed(settings.url, span)
+    if not feed.reports and span == "week" and cursor["events"] >= _BUSY_FEED:
+        raise SourceUnavailable(f"USGS's feed is empty, though it held {cursor['events']} events")
+    wanted, fault = _near(context, feed.reports), _staleness(settings, context, feed)
+    with editing(context) as catalogue:
+        catalogue.take(feed.reports, wanted, backlog=cursor is None)
+        if fault is None:
+            since = feed.generated_at - usgs.FEED_SPANS[span] + _EDGE
+            catalogue.unlist_missing(USGS, feed.reports, since)
+            position = {"at": context.now().isoformat(), "events": len(feed.reports)}
+            save_cursor(catalogue.db, USGS, position)
+    if fault:
+        raise fault
+    return feed.generated_at
+
+
+def check_usgs(settings: EarthquakesConfig, context: Context) -> str:
+    feed = usgs.read_feed(settings.url, "week")
+    if fault := _staleness(settings, context, feed):
+        raise fault
+    return f"{len(feed.reports)} earthquakes worldwide in the past week"
+
+
+def poll_agency(agency: AgencyConfig, context: Context) -> None:
+    name, now = f"fdsn-{agency.name}", context.now()
+    cursor = _cursor(context, name)
+    last = datetime.fromisoformat(cursor["at"]) if cursor else now - FDSN_FIRST_SPAN
+    since = max(min(last, now) - FDSN_SPAN, now - usgs.FEED_SPANS["month"])
+    reports = _read_agency(agency, context, since)
+    wanted = _near(context, reports)
+    with editing(context) as catalogue:
+        catalogue.take(reports, wanted, backlog=cursor is None)
+        catalogue.unlist_missing(agency.name, reports, datetime.min.replace(tzinfo=now.tzinfo))
+        save_cursor(catalogue.db, name, {"at": now.isoformat()})
+
+
+def check_agency(agency: AgencyConfig, context: Context) -> str:
+    reports = _read_agency(agency, context, context.now() - FDSN_SPAN)
+    return f"{len(reports)} earthquakes around the region in the past day"
+
+
+def _read_agency(agency: AgencyConfig, context: Context, since: datetime) -> list[Report]:
+    longitude, latitude, radius_km = _region_circle(context)
+    far_km = reach_km(Earthquake(0, 0, _LARGEST_MAGNITUDE, ASSUMED_DEPTH_KM))
+    boxes = boxes_around(longitude, latitude, radius_km + far_km)
+    return fdsn.read_events(agency.name, agency.url, since, boxes, MIN_MAGNITUDE)
+
+
+def _staleness(
+    settings: EarthquakesConfig, context: Context, feed: usgs.Feed
+) -> SourceUnavailable | None:
+    """A cache can go on serving the last list long after the service has stopped."""
+    minutes = (context.now() - feed.generated_at) / timedelta(minutes=1)
+    if minutes <= settings.stale_minutes:
+        return None
+    return SourceUnavailable(
+        f"USGS's feed was made at {feed.generated_at:%Y-%m-%d %H:%M} UTC: it has stopped, "
+        "or this machine's clock is wrong"
+    )
+
+
+def _near(context: Context, reports: list[Report]) -> set[str]:
+    """The ids worth following. The margin is for a ShakeMap that is stronger than predicted."""
+    circle, ids = _region_circle(context), set()
+    for report in reports:
+        origin = report.origin
+        if origin and origin.magnitude is not None and origin.magnitude >= MIN_MAGNITUDE:
+            larger = Earthquake(0, 0, math.ceil(origin.magnitude * 2) / 2 + 0.5, ASSUMED_DEPTH_KM)
+            if gap_km(circle, origin.longitude, origin.latitude) <= reach_km(larger):
+                ids.add(report.id)
+    return ids
+
+
+def _region_circle(context: Context) -> tuple[float, float, float]:
+    return enclosing_circle(Grid(**read_manifest(context.region_dir).grid))
+
+
+def _cursor(context: Context, name: str) -> Any:
+    with context.store.read() as db:
+        return read_cursor(db, name)
