@@ -1,0 +1,1 @@
+"""What all fitted models share: forests, spatial splits and scores."""

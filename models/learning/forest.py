@@ -1,0 +1,117 @@
+"""Extremely randomized trees (Geurts et al. 2006), fitted by scikit-learn and kept as arrays."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, fields, replace
+from typing import Any, Self
+
+import numpy as np
+from numpy.typing import NDArray
+
+from models.learning.forest_kernel import predict_tile
+
+LEVELS = 128  # a factor is cut only at this many of its quantiles, which the kernel relies on
+
+
+@dataclass(frozen=True)
+class Forest:
+    """A cell goes to a node's low child if its value is at most the node's cut.
+
+    A missing (NaN) value is replaced by its factor's stand-in. Where that is NaN too, as it is
+    unless `with_stand_ins` says otherwise, the prediction is NaN.
+    """
+
+    stand_ins: NDArray[np.float32]  # by factor
+    cuts: NDArray[np.float32]  # each factor's in turn, rising, and ending in infinity
+    first_cut: NDArray[np.int64]  # where each factor's cuts start, then where the last's end
+    nodes: NDArray[np.int32]  # rows of: cut, low child, high child; ~child < 0 indexes `leaves`
+    roots: NDArray[np.int32]
+    leaves: NDArray[np.float32]  # the share of landslides among a leaf's samples
+
+    def predict(self, samples: NDArray[Any]) -> NDArray[np.float32]:
+        """For rows of (sample, factor)."""
+        return self.predict_tile(samples.T[:, None, :])[0]
+
+    def predict_tile(self, layers: NDArray[Any] | Sequence[NDArray[Any]]) -> NDArray[np.float32]:
+        """For (factor, row, column). It releases the GIL, so tiles can run in threads."""
+        stack = np.require(layers, np.float32, ["C", "W"])
+        if stack.ndim != 3 or len(stack) != len(self.stand_ins):
+            raise ValueError(f"need {len(self.stand_ins)} layers, got shape {stack.shape}")
+        result: NDArray[np.float32] = predict_tile(
+            stack, self.stand_ins, self.cuts, self.first_cut, self.nodes, self.roots, self.leaves
+        )
+        return result
+
+    def with_stand_ins(self, stand_ins: NDArray[Any]) -> Self:
+        return replace(self, stand_ins=stand_ins.astype(np.float32))
+
+    def to_arrays(self, prefix: str = "") -> dict[str, NDArray[Any]]:
+        return {prefix + part.name: getattr(self, part.name) for part in fields(self)}
+
+    @classmethod
+    def from_arrays(cls, arrays: Mapping[str, NDArray[Any]], prefix: str = "") -> Self:
+        return cls(**{part.name: arrays[prefix + part.name] for part in fields(cls)})
+
+
+def fit_forest(
+    samples: NDArray[Any],
+    slid: NDArray[np.bool_],
+    *,
+    trees: int = 100,
+    leaf: int = 5,
+    max_features: float | str = "sqrt",
+    weights: NDArray[Any] | None = None,
+    seed: int = 0,
+) -> Forest:
+    """Fit on rows of (sample, factor) with no NaN. `leaf` is the fewest samples in a leaf."""
+    from sklearn.ensemble import ExtraTreesRegressor
+
+    levels, ranks = rank_samples(samples)
+    # On labels of 0 and 1, squared error picks the same splits as Gini impurity, in less time.
+    fitted = ExtraTreesRegressor(
+        trees, min_samples_leaf=leaf, max_features=max_features, random_state=seed, n_jobs=-1
+    ).fit(ranks, slid, sample_weight=weights)
+    return forest_of([tree.tree_ for tree in fitted.estimators_], levels)
+
+
+def rank_samples(samples: NDArray[Any]) -> tuple[list[NDArray[np.float32]], NDArray[np.float32]]:
+    """Each factor's allowed cuts, and for each sample how many of them lie below its value."""
+    if np.isnan(samples).any():
+        raise ValueError("a forest cannot be fitted on missing values")
+    columns = samples.astype(np.float32).T
+    levels = [_levels(column) for column in columns]
+    ranks = [np.searchsorted(cuts, column) for cuts, column in zip(levels, columns, strict=True)]
+    return levels, np.array(ranks, np.float32).T
+
+
+def _levels(column: NDArray[np.float32]) -> NDArray[np.float32]:
+    cuts = np.unique(column)
+    if len(cuts) > LEVELS:
+        cuts = np.unique(np.quantile(column, np.arange(1, LEVELS + 1) / LEVELS, method="lower"))
+    return np.r_[cuts[:-1], np.inf].astype(np.float32)
+
+
+def forest_of(trees: Sequence[Any], levels: Sequence[NDArray[np.float32]]) -> Forest:
+    """From scikit-learn's regression trees, fitted on the ranks that `rank_samples` gives."""
+    first_cut = np.cumsum([0, *map(len, levels)])
+    nodes, roots, leaves = [], [], []
+    node_count = leaf_count = 0
+    for tree in trees:
+        inner = tree.children_left >= 0
+        number = np.where(
+            inner, node_count + inner.cumsum() - 1, ~(leaf_count + (~inner).cumsum() - 1)
+        )
+        cut = first_cut[tree.feature[inner]] + np.floor(tree.threshold[inner])
+        children = number[tree.children_left[inner]], number[tree.children_right[inner]]
+        nodes.append(np.column_stack([cut, *children]))
+        roots.append(number[0])
+        leaves.append(tree.value[~inner, 0, 0])
+        node_count += inner.sum()
+        leaf_count += (~inner).sum()
+    return Forest(
+        stand_ins=np.full(len(levels), np.nan, np.float32),
+        cuts=np.concatenate(levels),
+        first_cut=first_cut,
+        nodes=np.concatenate(nodes).astype(np.int32),
+        roots=np.array(roots, np.int32),
+        leaves=np.concatenate(leaves).astype(np.float32),
+    )

@@ -1,0 +1,1 @@
+"""Landslide susceptibility: five methods and the choice between them."""

@@ -1,0 +1,47 @@
+"""A stored forest as scikit-learn's own estimator, to check and time the kernel against."""
+
+import numpy as np
+from sklearn.ensemble import ExtraTreesRegressor
+from sklearn.tree import ExtraTreeRegressor
+from sklearn.tree._tree import NODE_DTYPE, Tree
+
+
+def as_scikit_learn(forest, n_jobs=-1):
+    """The same trees; `.predict(samples)` gives the share of landslides."""
+    factors = len(forest.stand_ins)
+    whole = ExtraTreesRegressor(len(forest.roots), n_jobs=n_jobs)
+    whole.estimators_ = [_estimator(forest, root, factors) for root in forest.roots]
+    whole.estimator_ = ExtraTreeRegressor()
+    whole.n_features_in_, whole.n_outputs_ = factors, 1
+    return whole
+
+
+def _estimator(forest, root, factors):
+    order, depth, stack = [], 0, [(int(root), 0)]
+    while stack:  # depth first, as scikit-learn lays out its own trees
+        node, level = stack.pop()
+        order.append(node)
+        depth = max(depth, level)
+        if node >= 0:
+            stack += [(int(child), level + 1) for child in forest.nodes[node, :0:-1]]
+    position = {node: index for index, node in enumerate(order)}
+    order = np.array(order)
+    inner = order >= 0
+    cut, low, high = forest.nodes[order[inner]].T
+    nodes = np.zeros(len(order), NODE_DTYPE)
+    nodes["left_child"] = nodes["right_child"] = -1
+    nodes["feature"] = nodes["threshold"] = -2
+    nodes["n_node_samples"] = nodes["weighted_n_node_samples"] = 1
+    nodes["left_child"][inner] = [position[child] for child in low]
+    nodes["right_child"][inner] = [position[child] for child in high]
+    nodes["feature"][inner] = np.searchsorted(forest.first_cut, cut, side="right") - 1
+    nodes["threshold"][inner] = forest.cuts[cut]
+    values = np.zeros((len(order), 1, 1))
+    values[~inner, 0, 0] = forest.leaves[~order[~inner]]
+    estimator = ExtraTreeRegressor()
+    estimator.tree_ = Tree(factors, np.array([1], np.intp), 1)
+    estimator.tree_.__setstate__(
+        {"max_depth": depth, "node_count": len(order), "nodes": nodes, "values": values}
+    )
+    estimator.n_features_in_, estimator.n_outputs_ = factors, 1
+    return estimator

@@ -1,0 +1,1 @@
+"""Fitting models on the landslides that a user has mapped."""
