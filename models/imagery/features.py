@@ -1,0 +1,73 @@
+"""What the trained detector sees: each date's light and colour, at several scales."""
+
+from typing import Any
+
+import numpy as np
+from numba import njit
+
+from models.imagery.background import Background
+from models.imagery.pixels import GREEN, Image, Pair
+
+REACHES = (0, 1, 3, 7, 15)  # means over squares of 1, 3, 7, 15 and 31 pixels
+SHADING_REACHES = (1, 3)  # where the light's gradient is taken, which shows ridges and gullies
+HALO = max(REACHES)
+
+
+def pair_features(pair: Pair, background: Background) -> Image:
+    """(feature, row, column), less HALO on each side: the earlier date's, then the later one's."""
+    bands, height, width = pair.after.shape
+    count = bands * len(REACHES) + 2 * len(SHADING_REACHES)
+    out = np.empty((2, count, height - 2 * HALO, width - 2 * HALO), np.float32)
+    seen_sums = _running_sums(pair.seen.astype(np.float32))
+    dates = (pair.before, background.typical_before), (pair.after, background.typical_after)
+    for features, (image, typical) in zip(out, dates, strict=True):
+        channels = np.log(image / typical[:, None, None]) * pair.seen
+        channels[np.arange(bands) != GREEN] -= channels[GREEN]
+        slots = iter(features)
+        for band, channel in enumerate(channels):
+            sums = _running_sums(channel)
+            for reach in REACHES:
+                _mean(sums, seen_sums, reach, 0, 0, next(slots))
+            for reach in SHADING_REACHES if band == GREEN else ():
+                for down, across in ((1, 0), (0, 1)):
+                    ahead = _mean(sums, seen_sums, reach, down, across, next(slots))
+                    ahead -= _mean(sums, seen_sums, reach, -down, -across, np.empty_like(ahead))
+    return out.reshape(2 * count, *out.shape[2:])
+
+
+def unchanged(samples: Image) -> Image:
+    """Rows of features as they would be if both dates looked like one; each date in turn."""
+    before, after = np.split(samples, 2, axis=1)
+    one_date = np.concatenate([before[::2], after[1::2]])
+    return np.concatenate([one_date, one_date], axis=1)
+
+
+@njit(cache=True, nogil=True)
+def _running_sums(values: Image) -> Any:
+    height, width = values.shape
+    sums = np.zeros((height + 1, width + 1), np.float64)
+    for row in range(height):
+        along = 0.0
+        for col in range(width):
+            along += values[row, col]
+            sums[row + 1, col + 1] = sums[row, col + 1] + along
+    return sums
+
+
+@njit(cache=True, nogil=True, error_model="numpy")
+def _mean(sums: Any, seen_sums: Any, reach: int, down: int, across: int, out: Image) -> Image:
+    """Of the seen pixels in a square, centred `down` and `across` from each pixel; 0 if none."""
+    side = 2 * reach + 1
+    left = HALO + across - reach
+    for row in range(out.shape[0]):
+        top = HALO + row + down - reach
+        a, b = sums[top, left:], sums[top, left + side :]
+        c, d = sums[top + side, left:], sums[top + side, left + side :]
+        e, f = seen_sums[top, left:], seen_sums[top, left + side :]
+        g, h = seen_sums[top + side, left:], seen_sums[top + side, left + side :]
+        for col in range(out.shape[1]):
+            total = np.float32(d[col] - b[col] - c[col] + a[col])
+            out[row, col] = total / max(
+                np.float32(h[col] - f[col] - g[col] + e[col]), np.float32(1)
+            )
+    return out

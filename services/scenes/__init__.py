@@ -1,0 +1,1 @@
+"""Reading satellite scenes and their cloud masks."""

@@ -1,0 +1,1 @@
+"""From two scenes to outlined landslides and an inventory."""
