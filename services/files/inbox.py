@@ -1,0 +1,113 @@
+"""Folders that people and scripts drop files into."""
+
+import fcntl
+import os
+import signal
+import time
+import uuid
+from collections.abc import Iterable, Iterator
+from contextlib import suppress
+from dataclasses import dataclass
+from pathlib import Path
+
+from services.errors import SourceUnavailable
+from services.files.atomic import write_whole
+
+QUIET_SECONDS = 1.0
+REJECTED = "rejected"
+REASON_SUFFIX = ".rejected.txt"
+_IGNORED_ENDINGS = (".tmp", ".part", ".partial", ".filepart", ".crdownload", "~", REASON_SUFFIX)
+_IGNORED_NAMES = (REJECTED, "thumbs.db", "desktop.ini", "__macosx", "lost+found")
+# A logger may never close its file, and some network file systems always claim a writer.
+STALLED_COPY_SECONDS = 300
+
+
+@dataclass(frozen=True)
+class InboxFile:
+    path: Path
+    size: int
+    modified_ns: int
+
+    @property
+    def signature(self) -> str:
+        return f"{self.size}:{self.modified_ns}"
+
+    @property
+    def age_seconds(self) -> float:
+        # The file system's clock, which is not the simulated one of an exercise.
+        return time.time() - self.modified_ns / 1e9
+
+
+@dataclass(frozen=True)
+class Listing:
+    settled: list[InboxFile]  # oldest first
+    arriving: list[InboxFile]  # still being written
+
+
+def scan(inbox: Path) -> Listing:
+    """The files in and below `inbox`, which is made if need be.
+
+    Waits at most QUIET_SECONDS, so that a whole file dropped a moment ago counts as settled.
+    """
+    try:
+        inbox.mkdir(parents=True, exist_ok=True)
+        before = after = set(_walk(inbox))
+        youngest = min((file.age_seconds for file in before), default=QUIET_SECONDS)
+        if youngest < QUIET_SECONDS:
+            time.sleep(QUIET_SECONDS - max(youngest, 0))
+            after = set(_walk(inbox))
+    except OSError as error:
+        raise SourceUnavailable(f"cannot read the inbox {inbox}: {error.strerror}") from None
+    listing = Listing([], [])
+    for file in sorted(after, key=lambda file: (file.modified_ns, file.path)):
+        settled = file in before and not _has_writer(file)
+        (listing.settled if settled else listing.arriving).append(file)
+    return listing
+
+
+def reason_file(path: Path) -> Path:
+    """Where the reason for rejecting `path` is written. `scan` passes over such files."""
+    return path.with_name(path.name + REASON_SUFFIX)
+
+
+def reject(inbox: Path, paths: Iterable[Path], reason: str) -> Path:
+    """Move files or folders into a new folder under `rejected`, with the reason; return it."""
+    paths = list(paths)
+    folder = inbox / REJECTED / f"{paths[0].name[:100]}-{uuid.uuid4().hex[:8]}"
+    write_whole(folder / "reason.txt", reason + "\n")
+    for path in paths:
+        target = folder / path.relative_to(inbox)
+        target.parent.mkdir(parents=True, exist_ok=True)
+        with suppress(FileNotFoundError):
+            path.rename(target)
+    return folder
+
+
+def _walk(folder: Path) -> Iterator[InboxFile]:
+    with os.scandir(folder) as entries:
+        for entry in entries:
+            name = entry.name.lower()
+            if name.startswith((".", "~$")) or name.endswith(_IGNORED_ENDINGS):
+                continue
+            if name in _IGNORED_NAMES:
+                continue
+            with suppress(FileNotFoundError):  # taken away since it was listed
+                if entry.is_dir(follow_symlinks=False):
+                    yield from _walk(Path(entry.path))
+                elif entry.is_file(follow_symlinks=False):
+                    stat = entry.stat()
+                    yield InboxFile(Path(entry.path), stat.st_size, stat.st_mtime_ns)
+
+
+def _has_writer(file: InboxFile) -> bool:
+    """Whether a stalled copy holds it open. Linux tells only the file's owner."""
+    if not hasattr(fcntl, "F_SETLEASE") or abs(file.age_seconds) > STALLED_COPY_SECONDS:
+        return False
+    try:
+        with file.path.open("rb") as opened:
+            # A writer that opens it during the lease signals us, and the default signal is fatal.
+            fcntl.fcntl(opened, fcntl.F_SETSIG, signal.SIGURG)
+            fcntl.fcntl(opened, fcntl.F_SETLEASE, fcntl.F_RDLCK)
+    except OSError as error:
+        return isinstance(error, BlockingIOError)
+    return False

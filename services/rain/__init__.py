@@ -1,0 +1,1 @@
+"""Rain from station files, web services and grids, and its record by station and day."""

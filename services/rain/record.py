@@ -1,0 +1,74 @@
+"""Stored rain as arrays of stations by days."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from datetime import date, timedelta
+
+import numpy as np
+from numpy.typing import NDArray
+from sqlalchemy import Connection
+
+from services.rain.blocks import DAYS, read_blocks
+from services.store.rain import Station, Status, all_stations
+
+EPOCH = date(1970, 1, 1)
+WHOLE_DAY = (Status.OK, Status.TRACE, Status.EXTREME, Status.MODEL)
+NO_FIGURE = (Status.MISSING, Status.FAILED_QC, Status.FUTURE)
+
+
+def day_number(day: date) -> int:
+    return (day - EPOCH).days
+
+
+def date_of(number: int) -> date:
+    return EPOCH + timedelta(days=int(number))
+
+
+def status_in(status: NDArray[np.uint8], wanted: Sequence[Status]) -> NDArray[np.bool_]:
+    table = np.zeros(len(Status), bool)
+    table[list(wanted)] = True
+    return table[status]
+
+
+@dataclass(frozen=True)
+class RainRecord:
+    """Arrays are (station, day). A day is the date that its station files the total under."""
+
+    stations: list[Station]
+    days: NDArray[np.datetime64]  # consecutive
+    mm: NDArray[np.float64]  # NaN where there is no figure
+    status: NDArray[np.uint8]
+    span_days: NDArray[np.uint16]  # 1, except for a multi-day total
+
+    @property
+    def whole_day(self) -> NDArray[np.bool_]:
+        """Where `mm` is one finished day's rain: no lower bound, forecast or longer total."""
+        return status_in(self.status, WHOLE_DAY)
+
+
+def load_rain(
+    db: Connection,
+    first: date | None = None,
+    last: date | None = None,
+    stations: Sequence[Station] | None = None,
+) -> RainRecord:
+    """From `first` to `last` inclusive; by default all days of all stations with a position."""
+    if stations is None:
+        stations = [station for station in all_stations(db) if station.latitude is not None]
+    start, end = (day_number(day) if day else None for day in (first, last))
+    stored = read_blocks(db, DAYS, [station.name for station in stations], start, end)
+    used = [days["key"][days["status"] != Status.FUTURE] for days in stored.values()]
+    ends = [int(keys[at]) for keys in used if len(keys) for at in (0, -1)]
+    start = min(ends, default=(end or 0) + 1) if start is None else start
+    end = max(ends, default=start - 1) if end is None else end
+
+    shape = len(stations), max(end - start + 1, 0)
+    mm, status, span = np.full(shape, np.nan), np.zeros(shape, np.uint8), np.ones(shape, np.uint16)
+    for row, station in enumerate(stations):
+        days = stored[station.name]
+        days = days[slice(*np.searchsorted(days["key"], [start, end + 1]))]
+        at = days["key"] - start
+        mm[row, at], status[row, at], span[row, at] = days["mm"], days["status"], days["span"]
+    mm[status_in(status, NO_FIGURE)] = np.nan
+    dates = np.arange(start, start + shape[1]).astype("datetime64[D]")
+    return RainRecord(list(stations), dates, mm.round(3), status, span)

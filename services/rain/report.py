@@ -1,0 +1,39 @@
+"""What a reader hands to the store."""
+
+import re
+import unicodedata
+from dataclasses import dataclass, field
+
+import numpy as np
+
+from services.rain.blocks import DAYS, Readings
+from services.store.rain import Station
+
+# Rows with a time of day, as written. `minute` runs to 1440; `offset` is from UTC, NaN if unstated.
+TIMED = np.dtype(
+    [
+        ("day", "<i4"),
+        ("minute", "<i4"),
+        ("offset", "<f4"),
+        ("mm", "<f4"),
+        ("status", "u1"),
+        ("span", "<u2"),
+    ]
+)
+
+
+@dataclass(frozen=True)
+class Report:
+    """One station's readings. What is None in `station` leaves the stored value as it is."""
+
+    station: Station
+    days: Readings = field(default_factory=DAYS.empty)
+    timed: Readings = field(default_factory=lambda: np.empty(0, TIMED))
+    kept_in_utc: bool = False  # the table's time column is labelled UTC
+
+
+def station_key(name: str) -> str:
+    """The same for names that differ only as typing or a spreadsheet makes them differ."""
+    key = " ".join(unicodedata.normalize("NFKC", name).casefold().split())
+    digits = re.fullmatch(r"0*(\d+)(\.0)?", key)
+    return digits[1] if digits else key

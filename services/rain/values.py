@@ -1,0 +1,133 @@
+"""What a cell of rain means: its unit, and the marks for a trace, a gap or a doubtful figure."""
+
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+
+import numpy as np
+from numpy.typing import NDArray
+
+from services.files.columns import Column, name_key
+from services.files.numbers import BLANKS, parse_number, plain
+from services.rain.record import status_in
+from services.store.rain import Status
+
+MM_PER_UNIT = {"mm": 1.0, "in": 25.4, "tenth-mm": 0.1, "cm": 10.0, "hundredth-in": 0.254}
+IMPOSSIBLE_MM = 2000.0  # in a day; the most ever measured is 1,825 mm
+MAX_SPAN_DAYS = 366
+
+_GAP_NUMBERS = [-99, -99.9, -99.99, -999, -999.9, -9999, -9999.9, -99999, -32768]
+_GAP_NUMBERS += [999.9, 9999, 9999.9, 99999, 999999, 32766]
+_GAP = re.compile(r"[*/?x.]+|m|missing|no data|nd|n\.a\.|缺测|欠測")
+_TRACE = re.compile(r"t|tr\.?|trace|微量|< ?0?[.,](0\d+|[12]0?)")
+_TRACE_INCHES = 0.0001
+_SUFFIX = re.compile(r"(?<=\d) ?(mm|cm|in|inch|inches)$")
+_FLAGS = {
+    **dict.fromkeys(("#", "incomplete"), Status.INCOMPLETE),
+    **dict.fromkeys(("t", "trace"), Status.TRACE),
+    **dict.fromkeys(("failed-qc", "failed", "bad", "invalid", "rejected"), Status.FAILED_QC),
+    # A model's figure must never pass for a gauge's.
+    **dict.fromkeys(("missing", "model", "forecast", "future"), Status.MISSING),
+    "partial": Status.PARTIAL,
+    "multi-day": Status.MULTI_DAY,
+}
+
+
+@dataclass
+class Values:
+    """One entry for each row. A multi-day total of unstated length has a `span` of 0."""
+
+    mm: NDArray[np.float64]
+    status: NDArray[np.uint8]
+    span: NDArray[np.uint16]
+    unreadable: NDArray[np.bool_]  # neither a figure nor a known mark; counted as missing
+
+    def mark(self, status: NDArray[np.uint8]) -> None:
+        """Apply a flag to each row; OK is no flag."""
+        has_figure = self.status != Status.MISSING
+        applies = has_figure & (status != Status.OK) & ((status != Status.TRACE) | (self.mm == 0))
+        applies |= (status == Status.FAILED_QC) | (status == Status.TRACE) & ~has_figure
+        applies &= self.status != Status.FAILED_QC
+        self.status[applies] = status[applies]
+        self.mm[self.status == Status.TRACE] = 0
+        self.mm[self.status == Status.MISSING] = np.nan
+        self.span[self.status == Status.MULTI_DAY] = 0
+
+    def spread_over(self, days: NDArray[np.float64]) -> None:
+        """Say how many days each figure covers, NaN where that is not stated."""
+        long = (days > 1) & status_in(self.status, (Status.OK, Status.MULTI_DAY))
+        self.status[long], self.span[long] = Status.MULTI_DAY, days[long].clip(max=MAX_SPAN_DAYS)
+
+    def add_totals(self, totals: "Values", days: NDArray[np.float64]) -> None:
+        """Take in multi-day totals that are filed beside the daily figures, as GHCN's are."""
+        usable = status_in(totals.status, (Status.OK, Status.TRACE))
+        has_own = status_in(self.status, (Status.OK, Status.TRACE))
+        wins = usable & ~(has_own & (self.mm >= totals.mm))
+        wins |= (totals.status == Status.FAILED_QC) & (self.status == Status.MISSING)
+        self.mm[wins] = totals.mm[wins]
+        self.status[wins] = np.where(usable, Status.MULTI_DAY, totals.status)[wins]
+        self.span[wins & usable] = np.nan_to_num(days).clip(0, MAX_SPAN_DAYS)[wins & usable]
+        self.status[wins & usable & (days == 1)] = Status.OK
+
+    def drop_impossible(self) -> None:
+        days = np.where(self.span == 0, MAX_SPAN_DAYS, self.span)
+        impossible = (self.mm < 0) | (self.mm > IMPOSSIBLE_MM * np.sqrt(days))
+        self.mm[impossible], self.status[impossible] = np.nan, Status.MISSING
+        self.unreadable |= impossible
+
+
+def stated_unit(text: str) -> str | None:
+    """The unit that a column's name or a title gives, if it gives one."""
+    words = f" {name_key(text)} "
+    scaled = re.search(r" (0 1|1 10|tenths?|x ?10|zehntel) ?(mm)? ", words)
+    if re.search(r" (mm|in|inch|inches) (h|hr|hour|per hour|s|min) ", words):
+        return None  # a rate
+    if re.search(r"(?<![a-z])(mm(?! (dd|yy))|millimet\w+) |毫米", words):
+        return "tenth-mm" if scaled else "mm"
+    if re.search(r" inch(es)? |^( \S+){0,3} in $", words):
+        return "hundredth-in" if re.search(r" (0 01|1 100|hundredths?) ", words) else "in"
+    return "cm" if " cm " in words else None
+
+
+def cell_units(column: Column) -> set[str]:
+    """The units written after its figures, as in 12.5 mm."""
+    found = (_SUFFIX.search(text.lower()) for text in column.distinct if text[-1:].isalpha())
+    return {suffix[1][:2] for suffix in found if suffix}
+
+
+def read_values(column: Column, unit: str, gap_codes: Sequence[str | float] = ()) -> Values:
+    """Missing is NaN, never zero."""
+    texts = [plain(text).lower() for text in column.distinct]
+    if cell_units(column):
+        column = replace(column, distinct=[_SUFFIX.sub("", text) for text in texts])
+    numbers = column.distinct_numbers()
+    codes = [str(code).strip().lower() for code in gap_codes]
+    gap = np.isin(numbers, [*_GAP_NUMBERS, *map(parse_number, codes)])
+    trace = (numbers == _TRACE_INCHES) & (unit == "in")
+    for at in np.flatnonzero(np.isnan(numbers)):
+        gap[at] = texts[at] in BLANKS or texts[at] in codes or bool(_GAP.fullmatch(texts[at]))
+        trace[at] = not gap[at] and bool(_TRACE.fullmatch(texts[at]))
+    mm = np.where(gap, np.nan, np.where(trace, 0, numbers * MM_PER_UNIT[unit])) + 0.0
+    status = np.where(trace, Status.TRACE, np.where(np.isnan(mm), Status.MISSING, Status.OK))
+    rows = column.codes
+    span = np.ones(len(rows), np.uint16)
+    return Values(mm[rows], status.astype(np.uint8)[rows], span, (np.isnan(mm) & ~gap)[rows])
+
+
+def read_flags(column: Column) -> NDArray[np.uint8]:
+    """The status that each cell of a quality column gives; OK for a mark that we do not know."""
+    flags = [_FLAGS.get(re.sub("[_ ]", "-", text.lower()), Status.OK) for text in column.distinct]
+    return np.array(flags, np.uint8)[column.codes]
+
+
+def ghcn_flag(measurement: str, quality: str) -> Status:
+    """P stands for "missing, presumed zero", and any quality flag for a failed check."""
+    if quality.strip():
+        return Status.FAILED_QC
+    return {"T": Status.TRACE, "P": Status.MISSING}.get(measurement.strip().upper(), Status.OK)
+
+
+def read_attributes(column: Column) -> NDArray[np.uint8]:
+    """From GHCN's flags in one cell, such as "T,,W,2400"."""
+    flags = [ghcn_flag(*f"{text},".split(",")[:2]) for text in column.distinct]
+    return np.array(flags, np.uint8)[column.codes]

@@ -1,0 +1,142 @@
+"""Rain stations and their readings. `services.rain.record` reads the readings as arrays."""
+
+import uuid
+from collections.abc import Sequence
+from dataclasses import asdict, dataclass
+from datetime import date, datetime, time, timedelta, tzinfo
+from enum import IntEnum
+from typing import Literal
+from zoneinfo import ZoneInfo
+
+from sqlalchemy import Column, Connection, Float, Integer, LargeBinary, Table, Text, func, select
+
+from services.store.schema import UtcTime, insert_into, metadata
+from services.store.sources import read_cursor, save_cursor
+
+DAY_MINUTES = 1440
+
+rain_stations = Table(
+    "rain_stations",
+    metadata,
+    Column("name", Text, primary_key=True),
+    Column("latitude", Float),
+    Column("longitude", Float),
+    Column("kind", Text, nullable=False),
+    Column("source", Text, nullable=False),
+    Column("day_ends_minutes", Integer),
+    Column("timezone", Text),
+    Column("step_minutes", Integer),
+    Column("received_at", UtcTime),
+)
+
+# Some months of one station to a row, so that decades load in milliseconds.
+rain_blocks = Table(
+    "rain_blocks",
+    metadata,
+    Column("series", Text, primary_key=True),
+    Column("station", Text, primary_key=True),
+    Column("block", Integer, primary_key=True, autoincrement=False),
+    Column("readings", LargeBinary, nullable=False),
+)
+
+# Append-only: the readings that each file or reply added or changed.
+rain_revisions = Table(
+    "rain_revisions",
+    metadata,
+    Column("id", Integer, primary_key=True),
+    Column("series", Text, nullable=False),
+    Column("station", Text, nullable=False, index=True),
+    Column("received_at", UtcTime, nullable=False),
+    Column("origin", Text, nullable=False),
+    Column("first_day", Integer, nullable=False),
+    Column("readings", LargeBinary, nullable=False),
+)
+
+rain_inbox_files = Table(
+    "rain_inbox_files",
+    metadata,
+    Column("path", Text, primary_key=True),
+    Column("signature", Text, nullable=False),
+)
+
+
+class Status(IntEnum):
+    """What a day's figure is. The numbers are stored."""
+
+    MISSING = 0
+    OK = 1
+    TRACE = 2  # too little to measure: 0 mm
+    PARTIAL = 3  # sent before the day had ended: a lower bound
+    INCOMPLETE = 4  # some hours are missing: a lower bound
+    MULTI_DAY = 5  # the total of `span_days` days, filed on the last
+    FAILED_QC = 6  # withdrawn by its agency: no figure
+    MODEL = 7  # a finished day from a weather model or satellite
+    FORECAST = 8  # includes hours that were still to come
+    EXTREME = 9  # a finished day, high enough to check, and used as it is
+    FUTURE = 10  # a gauge reading dated after it arrived: no figure
+
+    @property
+    def label(self) -> str:
+        return self.name.lower().replace("_", "-")
+
+
+@dataclass(frozen=True)
+class Station:
+    name: str
+    latitude: float | None = None  # None until someone gives it
+    longitude: float | None = None
+    kind: Literal["gauge", "model"] = "gauge"
+    source: str = ""
+    # After 00:00 of the date that a total is filed under: 540 is 09:00 on that date, and 1980 is
+    # 09:00 on the next. None is the calendar day.
+    day_ends_minutes: int | None = None
+    timezone: str | None = None  # None is the region's
+    step_minutes: int | None = None  # between its readings
+    received_at: datetime | None = None  # a gauge's last new reading; a model's last forecast
+
+    def zone(self, region_zone: tzinfo) -> tzinfo:
+        return ZoneInfo(self.timezone) if self.timezone else region_zone
+
+    def day_end(self, day: date, region_zone: tzinfo) -> datetime:
+        """When the total filed under `day` is complete."""
+        return datetime.combine(day, time(), self.zone(region_zone)) + self._day_end
+
+    def day_at(self, moment: datetime, region_zone: tzinfo) -> date:
+        """The date under which rain that falls at `moment` will be filed."""
+        local = moment.astimezone(self.zone(region_zone))
+        return (local - self._day_end + timedelta(days=1)).date()
+
+    @property
+    def _day_end(self) -> timedelta:
+        minutes = self.day_ends_minutes
+        return timedelta(minutes=DAY_MINUTES if minutes is None else minutes)
+
+
+def all_stations(db: Connection) -> list[Station]:
+    """Sorted by name, including those with no position."""
+    return sorted((Station(*row) for row in db.execute(select(rain_stations))), key=_name)
+
+
+def _name(station: Station) -> str:
+    return station.name
+
+
+def save_stations(db: Connection, stations: Sequence[Station]) -> None:
+    """Also moves the change marker, so call it for every station whose readings changed."""
+    if not stations:
+        return
+    insert = insert_into(db, rain_stations)
+    upsert = insert.on_conflict_do_update(index_elements=["name"], set_=dict(insert.excluded))
+    db.execute(upsert, [asdict(station) for station in stations])
+    save_cursor(db, "rain-change", uuid.uuid4().hex)
+
+
+def change_marker(db: Connection) -> str:
+    """Differs after any change to a station or a reading. Empty until there is one."""
+    return read_cursor(db, "rain-change") or ""
+
+
+def history_marker(db: Connection, before: date) -> int:
+    """Rises whenever a reading of a day before `before` is added or changed."""
+    earlier = rain_revisions.c.first_day < (before - date(1970, 1, 1)).days
+    return db.scalar(select(func.max(rain_revisions.c.id)).where(earlier)) or 0
