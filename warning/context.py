@@ -28,6 +28,12 @@ class Context:
     prepared_dir: Path | None = None
     _region: "Region | None" = field(default=None, init=False, repr=False)
 
+    def __post_init__(self) -> None:
+        if cluster := self.config.cluster:
+            from services.region.tiles import use_cluster
+
+            use_cluster(cluster.scheduler, cluster.patience_seconds)
+
     @property
     def state_dir(self) -> Path:
         return self.config.state_dir

@@ -31,7 +31,7 @@ def stored_state(db: Connection) -> PolicyState:
 def current_watch(context: Context, db: Connection) -> Watch:
     now, health = context.now(), source_health(db)
     sight = {trigger: _sight(trigger, health, now) for trigger in context.config.triggers}
-    return Watch(read_manifest(context.region_dir).zones, sight, now, context.config.policy)
+    return Watch(read_manifest(context.region_dir).zone_names, sight, now, context.config.policy)
 
 
 def _sight(trigger: Trigger, health: list[SourceHealth], now: datetime) -> DataState:
@@ -41,7 +41,7 @@ def _sight(trigger: Trigger, health: list[SourceHealth], now: datetime) -> DataS
     assessing = _together(failing, now) if failing else DataState.CURRENT
     if trigger == Trigger.RAIN:  # each zone's own gauges say how fresh its rain is
         return assessing
-    sources = [each for each in health if each.trigger == trigger and each.name != step]
+    sources = [each for each in health if each.trigger == trigger and each.watches]
     return max(assessing, _together(sources, now))
 
 

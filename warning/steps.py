@@ -42,7 +42,10 @@ def run_once(context: Context) -> None:
         for source in sources:
             if source.trigger == trigger:
                 poll(context, source)
-        assess(context, trigger, publish)
+                if trigger == Trigger.EARTHQUAKE:  # its notice does not wait for the next source
+                    assess(context, trigger, publish)
+        if trigger != Trigger.EARTHQUAKE:
+            assess(context, trigger, publish)
     issue(context)
     keep_desk(context)
     deliver(context)
@@ -59,11 +62,15 @@ def sources_of(config: Config) -> list[Source]:
 def register(context: Context) -> list[Source]:
     """Give every source a health record, so that one that never answers shows as blind."""
     sources = sources_of(context.config)
-    wanted = [(source.name, str(source.trigger), source.stale_after_seconds) for source in sources]
-    wanted += [
-        (assessment_step(trigger), trigger, ASSESSMENT_STALE_SECONDS[trigger])
+    rows = [(each.name, each.trigger, each.stale_after_seconds, each.watches) for each in sources]
+    rows += [
+        (assessment_step(trigger), trigger, ASSESSMENT_STALE_SECONDS[trigger], False)
         for trigger in context.config.triggers
     ]
+    wanted = {
+        name: {"trigger": str(trigger), "stale_after_seconds": seconds, "watches": watches}
+        for name, trigger, seconds, watches in rows
+    }
     with context.store.write() as db:
         register_sources(db, wanted, context.now())
     return sources

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from datetime import datetime, timedelta
 from typing import Any
 
-from sqlalchemy import JSON, Column, Connection, Float, Integer, Table, Text, select
+from sqlalchemy import JSON, Boolean, Column, Connection, Float, Integer, Table, Text, select
 
 from services.store.schema import UtcTime, insert_into, metadata, upsert
 
@@ -14,6 +14,7 @@ sources = Table(
     Column("name", Text, primary_key=True),
     Column("trigger", Text, nullable=False),
     Column("stale_after_seconds", Float, nullable=False),
+    Column("watches", Boolean, nullable=False),
     Column("registered_at", UtcTime, nullable=False),
     Column("attempted_at", UtcTime),
     Column("succeeded_at", UtcTime),
@@ -45,6 +46,7 @@ class SourceHealth:
     name: str
     trigger: str
     stale_after_seconds: float
+    watches: bool  # False for a trigger's own record, and for a source of detail alone
     registered_at: datetime
     attempted_at: datetime | None
     succeeded_at: datetime | None
@@ -77,11 +79,10 @@ def tell_operator(db: Connection, key: str, at: datetime, subject: str, text: st
     db.execute(note.on_conflict_do_nothing())
 
 
-def register_sources(db: Connection, wanted: list[tuple[str, str, float]], now: datetime) -> None:
-    """Keep a row for each (name, trigger, stale_after_seconds), and for no other source."""
-    db.execute(sources.delete().where(sources.c.name.not_in([name for name, _, _ in wanted])))
-    for name, trigger, stale_after_seconds in wanted:
-        settings = {"trigger": trigger, "stale_after_seconds": stale_after_seconds}
+def register_sources(db: Connection, wanted: dict[str, dict[str, Any]], now: datetime) -> None:
+    """Keep a row for each of these, by name, and for no other source."""
+    db.execute(sources.delete().where(sources.c.name.not_in(wanted)))
+    for name, settings in wanted.items():
         row = insert_into(db, sources).values(name=name, registered_at=now, **settings)
         db.execute(row.on_conflict_do_update(index_elements=["name"], set_=settings))
 

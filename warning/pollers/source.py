@@ -19,3 +19,5 @@ class Source:
     poll: Callable[[Context], datetime | None]
     # Stores nothing and says what it found. Raises SourceUnavailable or InputError.
     check: Callable[[Context], str]
+    # False for one that only adds detail to known events: its success proves no watch is kept.
+    watches: bool = True
