@@ -4,18 +4,19 @@ import warnings
 from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager
 from pathlib import Path
-from typing import Any
+from typing import Any, Protocol
 
 import numpy as np
 import rasterio
 import rasterio.shutil
 from numpy.typing import NDArray
 from rasterio._err import CPLE_BaseError
+from rasterio.env import set_gdal_config
 from rasterio.errors import NotGeoreferencedWarning, RasterioError
 from rasterio.io import DatasetReader
 from rasterio.windows import Window
 
-from models.grid import TILE_CELLS, Grid, Tile
+from models.grid import TILE_CELLS, Tile
 from services.errors import InputError
 from services.files.atomic import replacing
 
@@ -29,28 +30,58 @@ _TIFF_STARTS = (b"II*\0", b"MM\0*", b"II+\0", b"MM\0+")
 _GDAL_ERRORS = (RasterioError, CPLE_BaseError)
 
 
+set_gdal_config("GDAL_CACHEMAX", CACHE_BYTES)
+warnings.filterwarnings("ignore", category=NotGeoreferencedWarning)  # it is refused by name
+
+
+class Placement(Protocol):
+    """A Grid, or any other raster's place on Earth."""
+
+    @property
+    def crs(self) -> Any: ...
+    @property
+    def transform(self) -> Any: ...
+    @property
+    def width(self) -> int: ...
+    @property
+    def height(self) -> int: ...
+
+
 @contextmanager
 def open_raster(path: Path, need_crs: bool = True) -> Iterator[DatasetReader]:
     """A local raster. GDAL's errors, also those of reads in the block, become InputError."""
+    with open_checked(path, need_crs) as raster, reading(path):
+        yield raster
+
+
+def open_checked(path: Path, need_crs: bool = True) -> DatasetReader:
+    """The same, for a caller that keeps it open and wraps its reads in `reading`."""
     if not path.is_file():
         raise InputError(f"{path} not found")
     _check_mask_file(path)
-    with rasterio.Env(GDAL_CACHEMAX=CACHE_BYTES):
+    with rasterio.Env():
         try:
-            with warnings.catch_warnings(action="ignore", category=NotGeoreferencedWarning):
-                # Overviews are off because a side file can point them at any other dataset.
-                raster = DatasetReader(path.absolute(), driver=_DRIVERS, OVERVIEW_LEVEL="NONE")
+            # Overviews are off because a side file can point them at any other dataset.
+            raster = DatasetReader(path.absolute(), driver=_DRIVERS, OVERVIEW_LEVEL="NONE")
+            if raster.count > 1:  # that view of the file hides its bands' names
+                with DatasetReader(path.absolute(), driver=_DRIVERS) as plain:
+                    raster._descriptions = plain.descriptions
         except _GDAL_ERRORS:
             raise InputError(
                 f"{path} is damaged, or is not a GeoTIFF, IMG, ASC, HGT, BIL, JP2 or NetCDF raster"
             ) from None
-        with raster:
-            _check(raster, path, need_crs)
-            try:
-                yield raster
-            except _GDAL_ERRORS as error:
-                cause = error.__cause__ or error
-                raise InputError(f"{path} is damaged or cut short ({cause})") from None
+        _check(raster, path, need_crs)
+    return raster
+
+
+@contextmanager
+def reading(path: Path) -> Iterator[None]:
+    with rasterio.Env():
+        try:
+            yield
+        except _GDAL_ERRORS as error:
+            cause = error.__cause__ or error
+            raise InputError(f"{path} is damaged or cut short ({cause})") from None
 
 
 def window_of(tile: Tile) -> Window:
@@ -59,7 +90,7 @@ def window_of(tile: Tile) -> Window:
 
 def write_raster(
     path: Path,
-    grid: Grid,
+    grid: Placement,
     tiles: Iterable[tuple[Tile, NDArray[Any]]],
     *,
     dtype: str = "float32",
@@ -71,7 +102,7 @@ def write_raster(
 
     `cog` adds overviews and the cloud-optimised layout, which takes a second pass.
     """
-    with rasterio.Env(GDAL_CACHEMAX=CACHE_BYTES), replacing(path) as partial:
+    with replacing(path) as partial:
         first = partial.with_name(f"{partial.name}.plain") if cog else partial
         packing = {"compress": "zstd", "num_threads": "all_cpus", "bigtiff": "if_safer"}
         layout = {"tiled": True, "blockxsize": TILE_CELLS, "blockysize": TILE_CELLS}

@@ -1,0 +1,113 @@
+"""`prepare`: builds what has changed, then publishes the new version of the region at once."""
+
+import fcntl
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import asdict
+from functools import partial
+from pathlib import Path
+
+from services.errors import InputError
+from services.region.manifest import Manifest, fingerprint, read_manifest, write_manifest
+from warning.config.region import LayerConfig, RegionConfig
+from warning.context import Context
+from warning.prepare.elevation import build_elevation
+from warning.prepare.layers import build_layer
+from warning.prepare.terrain import build_drainage, build_river_distance, build_shape
+from warning.prepare.workshop import Step, Workshop, digest
+from warning.prepare.zones import build_zones
+from warning.progress import track
+
+
+def prepare(context: Context, warm: bool = True) -> list[str]:
+    """Returns the names of the steps that had to be done."""
+    with _alone_in(context.region_dir):
+        settings = context.config.region
+        workshop = Workshop(context.region_dir)
+        manifest = _build(workshop, settings, [])
+        _publish(context.region_dir, manifest)
+        workshop.sweep(manifest.version)
+    if warm:
+        _warm(context)
+    return workshop.redone
+
+
+def build_terrain(workshop: Workshop, settings: RegionConfig) -> tuple[Step, Step]:
+    """The steps for elevation and for shape. The drainage layers are built as well."""
+    assert settings.dem
+    reading = settings.model_dump(include={"dem_band", "dem_unit", "dem_nodata", "cell_m"})
+    base = workshop.run(
+        "elevation",
+        (digest(settings.dem), reading),
+        partial(build_elevation, settings.dem, settings),
+    )
+    elevation = base.file("elevation")
+    shape = workshop.run(
+        "shape", base.key, partial(build_shape, elevation, bool(settings.dem_unit))
+    )
+    flow = workshop.run(
+        "drainage", base.key, partial(build_drainage, elevation, shape.file("slope"))
+    )
+    if not {"rivers", "distance_to_rivers"} & set(settings.layers):
+        area = settings.river_area_km2
+        rivers = partial(build_river_distance, flow.file("upstream_cells"), elevation, area)
+        workshop.run("river distance", (base.key, area), rivers)
+    return base, shape
+
+
+def _build(workshop: Workshop, settings: RegionConfig, notes: list[str]) -> Manifest:
+    base, shape = build_terrain(workshop, settings)
+    naming = settings.model_dump(include={"zones_layer", "zone_name_field", "block_km"})
+    files = [digest(path) for path in (settings.zones, settings.places, settings.boundary)]
+    zones = workshop.run("zones", (base.key, naming, files), partial(build_zones, settings, base))
+    for name, layer in settings.layers.items():
+        inputs = base.key, _described(layer)
+        workshop.run(name, inputs, partial(build_layer, name, layer, shape))
+
+    # A later layer replaces an earlier one, as the user's LSI does the starting one.
+    layers = {layer.name: layer for step in workshop.steps for layer in step.layers}
+    return Manifest(
+        grid=asdict(base.file("elevation").grid),
+        layers=list(layers.values()),
+        zone_names=zones.facts["names"],
+        files={
+            "zones": zones.document("zones").name,
+            "places": zones.document("places").name,
+            "overview": base.file("overview").path.name,
+        },
+        lsi_label="user's" if "lsi" in settings.layers else "untrained",
+        credits=settings.credits,
+        notes=notes + [note for step in workshop.steps for note in step.notes],
+        settings=fingerprint(),
+    )
+
+
+def _described(layer: LayerConfig) -> object:
+    return digest(layer.file), layer.model_dump(exclude={"file"})
+
+
+def _publish(folder: Path, manifest: Manifest) -> None:
+    try:
+        if read_manifest(folder) == manifest:
+            return
+    except InputError:
+        pass
+    write_manifest(folder, manifest)
+
+
+def _warm(context: Context) -> None:
+    from warning import steps
+
+    for trigger in track(context.config.triggers, "Warming the triggers"):
+        steps.warm(context, trigger)
+
+
+@contextmanager
+def _alone_in(folder: Path) -> Iterator[None]:
+    folder.mkdir(parents=True, exist_ok=True)
+    with (folder / "lock").open("w") as lock:
+        try:
+            fcntl.flock(lock, fcntl.LOCK_EX | fcntl.LOCK_NB)
+        except BlockingIOError:
+            raise InputError(f"another `prepare` is at work in {folder}") from None
+        yield

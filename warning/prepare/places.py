@@ -1,0 +1,82 @@
+"""The named places on the grid and near it, from a table or a file of points."""
+
+import math
+import unicodedata
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from models.grid import Coordinates, Grid
+from services.errors import InputError
+from services.files.tables import LATITUDE, LONGITUDE, read_positions, read_table
+from services.files.vectors import attribute_fields, find_field, is_vector, read_vector
+from services.region.region import Place
+
+NEAR_M = 100_000
+MAX_NAME_LENGTH = 80
+_NAME = ("name", "place", "place name", "town", "village", "settlement", "nombre", "nome", "名称")
+_POPULATION = ("population", "pop", "inhabitants", "人口")
+
+_Columns = tuple[list[Any], Coordinates, Coordinates, Coordinates]
+
+
+def clean_name(value: Any) -> str:
+    """One line of text, the same however it was typed; empty if there is none."""
+    if value is None or value != value:
+        return ""
+    if isinstance(value, float) and value.is_integer():
+        value = int(value)
+    text = unicodedata.normalize("NFC", str(value))
+    # Joiners stay, since some scripts are spelled with them.
+    kept = (c if c.isprintable() or c in "\u200c\u200d" else " " for c in text)
+    return " ".join((text if text.isprintable() else "".join(kept)).split())[:MAX_NAME_LENGTH]
+
+
+def read_places(path: Path, grid: Grid, notes: list[str]) -> list[Place]:
+    """Largest first, and in no zone yet."""
+    names, lon, lat, people = _from_points(path, grid) if is_vector(path) else _from_table(path)
+    names = [clean_name(name) for name in names]
+    usable = np.isfinite(lon) & np.isfinite(lat) & np.array([bool(name) for name in names], bool)
+    if not usable.all():
+        notes.append(f"{path.name}: {(~usable).sum()} without a name or position were left out.")
+    near, near_if_swapped = (usable & _is_near(grid, *each) for each in ((lon, lat), (lat, lon)))
+    if near_if_swapped.sum() > near.sum():
+        raise InputError(f"{path} has its latitudes and longitudes swapped")
+    if not near.any():
+        raise InputError(
+            f"{path} has no place within {NEAR_M // 1000} km of the DEM: check its coordinates"
+        )
+    x, y = grid.from_lonlat(lon, lat)
+    places = {}
+    for i in np.flatnonzero(near).tolist():
+        population = float(people[i]) if people[i] > 0 else None  # gazetteers give 0 for unknown
+        position = float(lon[i]), float(lat[i])
+        places[names[i], position] = Place(
+            names[i], *position, population, float(x[i]), float(y[i]), -1
+        )
+    return sorted(places.values(), key=lambda place: (-(place.population or 0), place[:3]))
+
+
+def _is_near(grid: Grid, lon: Coordinates, lat: Coordinates) -> Any:
+    return grid.part(grid.whole.grown(math.ceil(NEAR_M / grid.cell_m))).contains(
+        *grid.from_lonlat(lon, lat)
+    )
+
+
+def _from_table(path: Path) -> _Columns:
+    table = read_table(path, expect=_NAME + LATITUDE + LONGITUDE)
+    population = table.find(*_POPULATION)
+    people = population.numbers() if population else np.full(len(table), np.nan)
+    return list(table.require(*_NAME).texts()), *read_positions(table), people
+
+
+def _from_points(path: Path, grid: Grid) -> _Columns:
+    from pandas import to_numeric
+
+    frame = read_vector(path, grid)
+    points = frame.geometry.representative_point()
+    counts = [name for name in attribute_fields(frame) if name.lower() in _POPULATION]
+    people = to_numeric(frame[counts[0]], errors="coerce") if counts else [np.nan] * len(frame)
+    lon, lat = grid.to_lonlat(points.x.to_numpy(), points.y.to_numpy())
+    return frame[find_field(frame, "name", path)].tolist(), lon, lat, np.array(people, float)
