@@ -80,3 +80,16 @@ def spread_weight(fine_slope_deg: Floats) -> Floats:
     np.exp(weight, out=weight)
     weight *= fine_slope_deg > _FLAT_DEG
     return weight
+
+
+def cell_slope(heights_m: Floats, cell_m: float) -> Floats:
+    """Degrees, from heights with a margin of one cell. Beside a gap it is one-sided."""
+    middle = heights_m[1:-1, 1:-1]
+
+    def gradient(before: Floats, after: Floats) -> Floats:
+        back, ahead = middle - before, after - middle
+        return (np.fmax(back, ahead) + np.fmin(back, ahead)) / (2 * cell_m)
+
+    east = gradient(heights_m[1:-1, :-2], heights_m[1:-1, 2:])
+    south = gradient(heights_m[:-2, 1:-1], heights_m[2:, 1:-1])
+    return np.degrees(np.arctan(np.hypot(east, south)))

@@ -34,7 +34,7 @@ class Report(Record):
     aliases: frozenset[str] = frozenset()  # other ids of the same agency
     origin: Origin | None = None  # a deleted event may have none
     place: str = ""
-    retracted: str = ""  # why it is no earthquake, such as "deleted" or "reclassified as explosion"
+    retracted: str = ""  # why it is no earthquake, such as "deleted" or "quarry blast"
     updated_ms: int = 0  # moves with any of its products
     listed: bool = True  # False: it has left the agency's list, which alone proves nothing
     origin_received_at: AwareDatetime | None = None
@@ -121,7 +121,7 @@ def retraction(event_type: object) -> str:
     kind = " ".join(re.findall("[a-z]+", str(event_type).lower()))[:40]
     if kind in ("not existing", "duplicate"):
         return "deleted"
-    return f"reclassified as {kind}" if _NO_EARTHQUAKE.search(kind) else ""
+    return kind if _NO_EARTHQUAKE.search(kind) else ""
 
 
 def _magnitude(report: Report) -> float | None:

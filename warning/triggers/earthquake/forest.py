@@ -1,0 +1,65 @@
+"""The region's own forest, applied to the tiles in an earthquake's reach."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from functools import partial
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+from models.grid import Cells, Tile
+from services.files.rasters import write_raster
+from services.region.tiles import map_tiles
+from warning.context import Context
+from warning.triggers.earthquake.estimate import Estimate
+from warning.triggers.earthquake.judge import MapJudge, coarse_sums
+from warning.triggers.earthquake.maps import in_frame, map_frame, shortened
+
+if TYPE_CHECKING:
+    from warning.training.forest_map import ForestMap
+
+
+@dataclass(frozen=True)
+class ForestResult:
+    path: Path  # its score, from 0 to 1
+    label: str
+    version: str
+    worst_share: Cells  # by zone
+    window_share: Cells
+
+
+def has_forest(context: Context) -> bool:
+    return context.models.current_id("coseismic") is not None
+
+
+def apply_forest(context: Context, estimate: Estimate, path: Path) -> ForestResult | str | None:
+    """None if there is no forest, and a sentence if it abstains."""
+    if not has_forest(context):
+        return None
+    from warning.training.forest_map import forest_for  # brings in Numba
+
+    evidence, ground = estimate.evidence, estimate.ground
+    forest = forest_for(context, evidence.quake, evidence.shakemap)
+    if forest is None or isinstance(forest, str):
+        return forest
+    grid, judge = ground.region.grid, MapJudge(ground)
+    tiles, frame = evidence.tiles_in_reach(grid, grid.tiles()), map_frame(grid, evidence)
+    if not tiles:
+        return None
+    tiles = [tile for tile in tiles if frame.overlap(tile)]
+
+    def scores() -> Iterator[tuple[Tile, Cells]]:
+        results = map_tiles(partial(_score, forest, ground.factor), tiles)
+        for tile, (score, sums) in zip(tiles, results, strict=True):
+            judge.add(sums)
+            yield in_frame(tile, frame), score
+
+    write_raster(path, grid.part(frame), scores(), cog=True)
+    return ForestResult(path, forest.label, forest.version, *judge.result())
+
+
+def _score(forest: "ForestMap", factor: int, tile: Tile) -> tuple[Cells, tuple[Tile, Cells, Cells]]:
+    score = forest.score(tile)
+    sums = coarse_sums(factor, tile, np.asarray(forest.share(score), np.float32))
+    return shortened(score), sums

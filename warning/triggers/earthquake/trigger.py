@@ -1,0 +1,128 @@
+"""Assessing each new or revised earthquake: every notice first, then the maps."""
+
+import logging
+import tempfile
+from collections.abc import Callable, Iterator
+from datetime import timedelta
+from pathlib import Path
+
+import numpy as np
+
+from models.grid import Tile
+from models.quake.geodesy import enclosing_circle
+from services.files.rasters import write_raster
+from services.quakes.report import Quake
+from services.store.quakes import mark_assessed, save_shaking, unassessed_quakes
+from warning.assessment import Assessment, latest_assessment
+from warning.config.earthquakes import EarthquakesConfig
+from warning.context import Context
+from warning.levels import Trigger
+from warning.triggers.earthquake import compose
+from warning.triggers.earthquake.analysis import Analysis
+from warning.triggers.earthquake.evidence import analyse
+from warning.triggers.earthquake.forest import has_forest
+from warning.triggers.earthquake.ground import Ground
+from warning.triggers.earthquake.sequence import standing
+from warning.triggers.earthquake.wording import known_places
+
+log = logging.getLogger(__name__)
+
+SHAKEN_CMS = 10.0  # weaker shaking leaves rain thresholds alone, and is not kept
+
+
+def assess(context: Context) -> Iterator[Assessment]:
+    """Largest first, so that a main shock leads its thread even when all arrive at once."""
+    with context.store.read() as db:
+        waiting = unassessed_quakes(db)
+    waiting.sort(key=lambda quake: (bool(quake.merged_into), -quake.magnitude, quake.origin.time))
+    work, failures = _Work(context), []
+    steps: list[Callable[[Quake], Iterator[Assessment]]] = [work.notify, work.complete]
+    for step in steps:
+        for quake in waiting:
+            try:
+                yield from step(quake)
+            except Exception as error:
+                log.warning("earthquake %s could not be assessed: %s", quake.key, error)
+                failures.append(error)
+    if failures:
+        raise failures[0]
+
+
+def warm(context: Context) -> None:
+    region = context.region
+    Ground(region).build_all()
+    enclosing_circle(region.grid)
+    known_places(region)
+    with tempfile.TemporaryDirectory() as scratch:  # GDAL loads its drivers at the first use
+        tile = Tile(0, 0, 1, 1)
+        cells = [(tile, np.zeros(tile.shape))]
+        write_raster(Path(scratch) / "warm.tif", region.grid.part(tile), cells, cog=True)
+    if context.config.earthquakes and context.config.earthquakes.fdsn:
+        from services.quakes.fdsn import load_parser
+
+        load_parser()
+    if has_forest(context):
+        from warning.training import forest_map
+
+        forest_map.warm(context)
+
+
+class _Work:
+    def __init__(self, context: Context) -> None:
+        self._context = context
+        self._settings = context.config.earthquakes or EarthquakesConfig()
+        self._noticed: dict[str, Analysis] = {}
+
+    def notify(self, quake: Quake) -> Iterator[Assessment]:
+        previous = self._previous(quake)
+        if quake.retracted or quake.merged_into or (previous and previous.level):
+            return
+        place = standing(self._context, self._settings, quake, previous)
+        if place.minor:
+            return
+        analysis = self._analyse(quake)
+        if analysis.level and not self._is_history(quake, previous, analysis):
+            self._noticed[quake.key] = analysis
+            yield compose.assessment(analysis, quake, previous, place, "notice")
+
+    def complete(self, quake: Quake) -> Iterator[Assessment]:
+        context, previous = self._context, self._previous(quake)
+        if quake.retracted or quake.merged_into:
+            if previous and previous.stage != "withdrawn":
+                yield compose.withdrawal(context, quake, previous)
+            self._finish(quake, {})
+            return
+        analysis = self._noticed.pop(quake.key, None) or self._analyse(quake)
+        if not self._is_history(quake, previous, analysis):
+            folder = context.state_dir / "events" / "earthquake" / quake.key / str(quake.revision)
+            if analysis.findings:
+                analysis.add_forest(folder)
+            if analysis.level:
+                analysis.add_maps(folder)
+            place = standing(context, self._settings, quake, previous)
+            yield compose.assessment(analysis, quake, previous, place, "full")
+        if analysis.estimate is None:
+            raise analysis.failures[-1]  # it stays waiting, and the zones show as degraded
+        pgv_cms = analysis.estimate.zones.pgv_cms.tolist()
+        shaken = zip(analysis.estimate.ground.region.zone_names, pgv_cms, strict=True)
+        self._finish(quake, {zone: pgv for zone, pgv in shaken if pgv > SHAKEN_CMS})
+
+    def _analyse(self, quake: Quake) -> Analysis:
+        context = self._context
+        return analyse(context, self._settings, quake.origin, quake.products, context.state_dir)
+
+    def _previous(self, quake: Quake) -> Assessment | None:
+        with self._context.store.read() as db:
+            return latest_assessment(db, Trigger.EARTHQUAKE, quake.key)
+
+    def _is_history(self, quake: Quake, previous: Assessment | None, analysis: Analysis) -> bool:
+        """It struck before we began to watch, and its warning would have run out by now."""
+        policy = self._context.config.policy
+        steps = max(analysis.level - 1, 0)
+        held = timedelta(hours=policy.earthquake_hold_hours + steps * policy.earthquake_step_hours)
+        return quake.backlog and not previous and self._context.now() - quake.origin.time > held
+
+    def _finish(self, quake: Quake, pgv_cms: dict[str, float]) -> None:
+        with self._context.store.write() as db:
+            save_shaking(db, quake, pgv_cms)
+            mark_assessed(db, quake)
