@@ -8,6 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from models.learning.forest_kernel import predict_tile
+from models.learning.samples import Samples, filled
 
 LEVELS = 128  # a factor is cut only at this many of its quantiles, which the kernel relies on
 
@@ -71,6 +72,20 @@ def fit_forest(
         trees, min_samples_leaf=leaf, max_features=max_features, random_state=seed, n_jobs=-1
     ).fit(ranks, slid, sample_weight=weights)
     return forest_of([tree.tree_ for tree in fitted.estimators_], levels)
+
+
+def fit_to_samples(samples: Samples, rate: float, trees: int, seed: int) -> Forest:
+    """With settings that hold up on unseen ground, as if the share `rate` of samples had slid."""
+    typical = samples.typical()
+    return fit_forest(
+        filled(samples.layers, typical).T,
+        samples.slid,
+        trees=trees,
+        leaf=5,
+        max_features=max(0.33, min(1.0, 2.5 / len(typical))),
+        weights=samples.weights_at(rate),
+        seed=seed,
+    ).with_stand_ins(typical)
 
 
 def rank_samples(samples: NDArray[Any]) -> tuple[list[NDArray[np.float32]], NDArray[np.float32]]:
