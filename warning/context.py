@@ -14,6 +14,8 @@ if TYPE_CHECKING:
     from services.region.region import Region
     from services.shelf import ModelShelf
 
+DATABASE_FILE = "slopewatch.db"
+
 
 def system_time() -> datetime:
     return datetime.now(UTC)
@@ -45,7 +47,7 @@ class Context:
     @cached_property
     def store(self) -> Store:
         self.state_dir.mkdir(parents=True, exist_ok=True)
-        return Store(self.config.store.url or f"sqlite:///{self.state_dir / 'slopewatch.db'}")
+        return Store(self.config.store.url or f"sqlite:///{self.state_dir / DATABASE_FILE}")
 
     @property
     def region(self) -> "Region":

@@ -1,15 +1,16 @@
 """Opening the database, and its transactions."""
 
-import importlib
-import pkgutil
 from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import Any
 
 from sqlalchemy import Connection, create_engine, event
+from sqlalchemy.exc import DBAPIError
 
-import services.store
+from services.errors import SourceUnavailable
+from services.secrets import read_secret
 from services.store.schema import metadata
+from services.store.upgrade import load_tables
 
 BUSY_TIMEOUT_SECONDS = 30
 WRITE_LOCK = 0x510BE01
@@ -19,18 +20,32 @@ class Store:
     """Hands out connections; the queries live beside their tables."""
 
     def __init__(self, url: str) -> None:
-        self.engine = create_engine(url, pool_pre_ping=True)
-        self.is_sqlite = self.engine.dialect.name == "sqlite"
+        self.is_sqlite = url.startswith("sqlite")
         if self.is_sqlite:
+            self.engine = create_engine(url, hide_parameters=True)
             event.listen(self.engine, "connect", _configure_sqlite)
-        for module in pkgutil.iter_modules(services.store.__path__):
-            importlib.import_module(f"services.store.{module.name}")
-        with self.write() as db:
-            metadata.create_all(db)
+        else:
+            self.engine = create_engine(
+                url, hide_parameters=True, pool_pre_ping=True, connect_args=_postgres_options()
+            )
+        load_tables()
+        try:
+            with self.write() as db:
+                metadata.create_all(db)
+        except DBAPIError as error:
+            raise SourceUnavailable(f"cannot open the database: {error.orig}") from None
 
     @contextmanager
     def read(self) -> Iterator[Connection]:
         with self.engine.connect() as db:
+            yield db
+
+    @contextmanager
+    def snapshot(self) -> Iterator[Connection]:
+        """Every query sees the database as the first one did."""
+        with self.engine.connect() as db:
+            repeatable = "SET TRANSACTION ISOLATION LEVEL REPEATABLE READ"
+            db.exec_driver_sql("BEGIN" if self.is_sqlite else repeatable)
             yield db
 
     @contextmanager
@@ -55,3 +70,14 @@ def _configure_sqlite(connection: Any, _record: Any) -> None:
     connection.execute("PRAGMA journal_mode = WAL")
     connection.execute("PRAGMA synchronous = FULL")  # earthquakes cut the power
     connection.execute("PRAGMA foreign_keys = ON")
+
+
+def _postgres_options() -> dict[str, Any]:
+    """A server that has vanished, or a lock that is never released, must not hang a step."""
+    return {
+        "password": read_secret("database_password"),
+        "connect_timeout": 10,
+        "tcp_user_timeout": 15_000,
+        "keepalives_idle": 10,
+        "options": f"-c lock_timeout={BUSY_TIMEOUT_SECONDS}s",
+    }
