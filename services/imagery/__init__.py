@@ -1,0 +1,1 @@
+"""Where satellite scenes come from: Planet, STAC catalogues and deliveries on disk."""

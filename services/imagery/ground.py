@@ -1,0 +1,99 @@
+"""Ground as the region's grid has it, as the store keeps it and as a catalogue wants it."""
+
+from collections.abc import Iterable, Iterator
+from typing import Any, Generic, NamedTuple, TypeVar
+
+import numpy as np
+import shapely
+from shapely import Geometry
+from shapely.affinity import translate
+
+from models.grid import Grid
+
+MAX_VERTICES = 400  # Planet's users report a limit of 500
+EDGE_M = 5000  # no longer edge stays straight from one CRS to another
+HALF_LIFE_DAYS = 30  # seasons change the ground, so a scene a month further off is half as good
+
+T = TypeVar("T")
+
+
+def stored(shapes: Any, grid: Grid) -> Any:
+    """WKB in degrees. Only vertices are kept, so it may cross the date line."""
+    return shapely.to_wkb(_moved(shapely.segmentize(shapes, EDGE_M), grid.to_lonlat))
+
+
+def restored(wkb: Any, grid: Grid) -> Any:
+    return on_grid(shapely.from_wkb(wkb), grid)
+
+
+def on_grid(shapes: Any, grid: Grid) -> Any:
+    def project(longitude: Any, latitude: Any) -> Any:
+        return np.nan_to_num(grid.from_lonlat(longitude, latitude), posinf=0, neginf=0)
+
+    return polygons(_moved(shapes, project))
+
+
+def restored_union(wkbs: Iterable[bytes], grid: Grid) -> Geometry:
+    return union(restored(wkb, grid) for wkb in wkbs)
+
+
+def union(shapes: Iterable[Geometry]) -> Geometry:
+    return shapely.union_all([shapely.Polygon(), *shapes])
+
+
+def polygons(shapes: Any) -> Any:
+    """Valid, and without the lines and points that cutting leaves behind."""
+    return shapely.buffer(shapely.make_valid(shapes, method="structure", keep_collapsed=False), 0)
+
+
+def plain(ground: Geometry, margin_m: float = 100) -> Geometry:
+    """An outline around the ground with few vertices and no holes, as clipping requires."""
+    while True:
+        grown = ground.buffer(margin_m, join_style="mitre", mitre_limit=2).simplify(margin_m / 2)
+        filled = union(shapely.Polygon(part.exterior) for part in shapely.get_parts(grown))
+        outline = filled.segmentize(max(EDGE_M, 20 * margin_m))
+        if shapely.get_num_coordinates(outline) <= MAX_VERTICES:
+            return outline
+        margin_m *= 2
+
+
+def for_catalogue(outline: Geometry, grid: Grid) -> Geometry:
+    """In degrees, and cut in two at the date line as GeoJSON requires."""
+    degrees = _moved(outline, grid.to_lonlat)
+    west, _, east, _ = degrees.bounds
+    if east - west > 180:
+        unbroken = _moved(degrees, lambda longitude, latitude: (longitude % 360, latitude))
+        beyond = translate(unbroken & shapely.box(180, -90, 360, 90), -360)
+        degrees = (unbroken & shapely.box(0, -90, 180, 90)) | beyond
+    return shapely.orient_polygons(polygons(degrees))
+
+
+class Option(NamedTuple, Generic[T]):
+    scene: T
+    shows: Geometry
+    days_off: float  # from the time that is wanted
+    clear_fraction: float = 1.0
+
+
+def cover(
+    ground: Geometry, options: Iterable[Option[T]], least_m2: float
+) -> Iterator[tuple[T, Geometry]]:
+    """The best scene for the ground and the part that it shows, then the best for the rest."""
+    remaining = list(options)
+    while True:
+        parts = [(option, option.shows & ground) for option in remaining]
+        parts = [(option, part) for option, part in parts if part.area >= max(least_m2, 1)]
+        if not parts:
+            return
+        best, part = max(parts, key=lambda each: each[1].area * _worth(each[0]))
+        yield best.scene, polygons(part)
+        ground = polygons(ground - best.shows)
+        remaining = [option for option, _ in parts if option is not best]
+
+
+def _worth(option: Option[T]) -> float:
+    return float(option.clear_fraction * 0.5 ** (abs(option.days_off) / HALF_LIFE_DAYS))
+
+
+def _moved(shapes: Any, move: Any) -> Any:
+    return shapely.transform(shapes, lambda at: np.column_stack(move(at[:, 0], at[:, 1])))

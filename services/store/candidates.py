@@ -1,0 +1,192 @@
+"""Comparisons of two scenes, the candidates that they found, and the reports that tell of them."""
+
+from collections.abc import Sequence
+from dataclasses import asdict, dataclass
+from datetime import datetime
+from typing import Any, Literal
+
+from sqlalchemy import (
+    Column,
+    ColumnElement,
+    Connection,
+    Float,
+    Integer,
+    LargeBinary,
+    Table,
+    Text,
+    bindparam,
+    func,
+    select,
+)
+
+from services.store.schema import UtcTime, metadata
+
+Verdict = Literal["unchecked", "confirmed", "rejected"]
+
+comparisons = Table(
+    "scene_comparisons",
+    metadata,
+    Column("key", Text, primary_key=True),
+    Column("before", Text, nullable=False),
+    Column("after", Text, nullable=False, index=True),
+    Column("before_at", UtcTime, nullable=False),
+    Column("after_at", UtcTime, nullable=False),
+    Column("cause", Text, index=True),
+    Column("report", Integer, nullable=False, index=True),
+    Column("method", Text, nullable=False),
+    Column("seen", LargeBinary, nullable=False),
+)
+
+candidates = Table(
+    "landslide_candidates",
+    metadata,
+    Column("id", Integer, primary_key=True),
+    Column("comparison", Text, nullable=False),
+    Column("report", Integer, nullable=False, index=True),
+    Column("zone", Text, nullable=False),
+    Column("outline", LargeBinary, nullable=False),
+    Column("area_m2", Float, nullable=False),
+    Column("longitude", Float, nullable=False),
+    Column("latitude", Float, nullable=False),
+    Column("first_seen_at", UtcTime, nullable=False),
+    Column("last_seen_at", UtcTime, nullable=False, index=True),
+    Column("cause", Text, index=True),
+    Column("verdict", Text, nullable=False),
+    Column("judged_by", Text),
+    Column("judged_at", UtcTime),
+)
+
+reports = Table(
+    "imagery_reports",
+    metadata,
+    Column("id", Integer, primary_key=True),
+    Column("cause", Text),
+    Column("opened_at", UtcTime, nullable=False),
+    Column("revision", Integer, nullable=False),
+    Column("assessed_revision", Integer, nullable=False),
+    Column("refitted_revision", Integer, nullable=False),
+)
+
+
+@dataclass(frozen=True)
+class Comparison:
+    key: str
+    before: str
+    after: str
+    before_at: datetime
+    after_at: datetime
+    cause: str | None  # of the episode that lies between the two scenes
+    report: int
+    method: str
+    seen: bytes  # the ground that could be assessed
+
+
+@dataclass(frozen=True)
+class Candidate:
+    id: int
+    comparison: str
+    report: int
+    zone: str
+    outline: bytes
+    area_m2: float
+    longitude: float
+    latitude: float
+    first_seen_at: datetime
+    last_seen_at: datetime
+    cause: str | None
+    verdict: Verdict
+    judged_by: str | None
+    judged_at: datetime | None
+
+
+@dataclass(frozen=True)
+class Report:
+    """Comparisons made together. Each new comparison or verdict starts a revision."""
+
+    id: int
+    cause: str | None
+    opened_at: datetime
+    revision: int
+    assessed_revision: int
+    refitted_revision: int
+
+
+def find_comparisons(db: Connection, **equal: object) -> list[Comparison]:
+    query = select(comparisons).filter_by(**equal).order_by("after_at", "key")
+    return [Comparison(*row) for row in db.execute(query)]
+
+
+def add_comparison(db: Connection, comparison: Comparison, found: Sequence[dict[str, Any]]) -> None:
+    """Each of `found` has a new candidate's zone, outline, area and position."""
+    db.execute(comparisons.insert().values(asdict(comparison)))
+    shared = {
+        "comparison": comparison.key,
+        "report": comparison.report,
+        "cause": comparison.cause,
+        "first_seen_at": comparison.after_at,
+        "last_seen_at": comparison.after_at,
+        "verdict": "unchecked",
+    }
+    if found:
+        db.execute(candidates.insert(), [row | shared for row in found])
+    _revise(db, reports.c.id == comparison.report)
+
+
+def find_candidates(
+    db: Connection, seen_since: datetime | None = None, **equal: object
+) -> list[Candidate]:
+    """The largest first."""
+    query = select(candidates).filter_by(**equal)
+    if seen_since:
+        query = query.where(candidates.c.last_seen_at >= seen_since)
+    return [
+        Candidate(*row) for row in db.execute(query.order_by(candidates.c.area_m2.desc(), "id"))
+    ]
+
+
+def see_again(db: Connection, ids: Sequence[int], comparison: Comparison) -> None:
+    """One that was first found with no scene from before an event now joins that event."""
+    columns, at = candidates.c, comparison.after_at
+    this = candidates.update().where(columns.id == bindparam("seen"))
+    if rows := [{"seen": each} for each in ids]:
+        db.execute(this.where(columns.last_seen_at < at).values(last_seen_at=at), rows)
+        joins = this.where(columns.cause.is_(None), columns.first_seen_at > comparison.before_at)
+        db.execute(joins.values(cause=comparison.cause), rows)
+
+
+def judge(db: Connection, ids: Sequence[int], verdict: str, name: str, at: datetime) -> list[int]:
+    """Returns the ids that are unknown. If there are any, nothing is changed."""
+    chosen = candidates.c.id.in_(ids)
+    if unknown := set(ids) - set(db.scalars(select(candidates.c.id).where(chosen))):
+        return sorted(unknown)
+    changed = select(candidates.c.report).where(chosen, candidates.c.verdict != verdict)
+    causes = changed.with_only_columns(candidates.c.cause)
+    latest_of_cause = select(func.max(reports.c.id)).where(reports.c.cause.in_(causes))
+    _revise(db, reports.c.id.in_(changed) | reports.c.id.in_(latest_of_cause))
+    ruling = {"verdict": verdict, "judged_by": name, "judged_at": at}
+    db.execute(candidates.update().where(chosen).values(ruling))
+    return []
+
+
+def open_report(db: Connection, cause: str | None, now: datetime) -> int:
+    """The report on this cause that nobody has been told of yet, begun now if there is none."""
+    untold = select(reports.c.id).filter_by(cause=cause, assessed_revision=0)
+    begin = reports.insert().values(
+        cause=cause, opened_at=now, revision=0, assessed_revision=0, refitted_revision=0
+    )
+    return int(db.scalar(untold) or db.execute(begin.returning(reports.c.id)).scalar_one())
+
+
+def reports_due(db: Connection, step: str) -> list[Report]:
+    """Those with a revision that has not been "assessed", or not "refitted"."""
+    query = select(reports).where(reports.c.revision > reports.c[f"{step}_revision"])
+    return [Report(*row) for row in db.execute(query.order_by("id"))]
+
+
+def mark_done(db: Connection, report: Report, step: str) -> None:
+    done = {f"{step}_revision": report.revision}
+    db.execute(reports.update().where(reports.c.id == report.id).values(done))
+
+
+def _revise(db: Connection, which: ColumnElement[bool]) -> None:
+    db.execute(reports.update().where(which).values(revision=reports.c.revision + 1))

@@ -1,0 +1,1 @@
+"""From pairs of scenes to landslide candidates, and back to the earthquake model."""

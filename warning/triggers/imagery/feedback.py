@@ -1,0 +1,119 @@
+"""The loop: what slid in the ground that was seen teaches the forest about the rest."""
+
+import hashlib
+import logging
+
+from services.errors import InputError
+from services.store.candidates import find_comparisons
+from warning.assessment import Assessment, Finding, latest_assessment
+from warning.context import Context
+from warning.detection.inventory import zone_shares
+from warning.levels import Level, Trigger
+from warning.pollers.imagery.episodes import REFIT_SUFFIX
+from warning.training.refit import refit
+from warning.triggers.earthquake.judge import findings_from_map
+from warning.triggers.imagery.compose import share_text
+from warning.triggers.imagery.inventory import (
+    assessed_ground,
+    earthquake_behind,
+    outlines_of,
+    standing_candidates,
+)
+
+log = logging.getLogger(__name__)
+
+
+def refit_update(context: Context, cause: str | None) -> Assessment | None:
+    """An event of its own in the earthquake's thread, so that it adds and takes nothing away."""
+    if not (behind := earthquake_behind(context, cause)):
+        return None
+    event, quake = behind
+    with context.store.read() as db:
+        first = latest_assessment(db, Trigger.EARTHQUAKE, event)
+        previous = latest_assessment(db, Trigger.EARTHQUAKE, event + REFIT_SUFFIX)
+        comparisons = [each.key for each in find_comparisons(db, cause=cause)]
+    found = standing_candidates(context, cause=cause)
+    evidence = repr((comparisons, [each.id for each in found]))
+    revision = hashlib.sha256(evidence.encode()).hexdigest()[:12]
+    if not (found and first and first.hazard_map) or (previous and previous.revision == revision):
+        return None
+
+    seen, slid = assessed_ground(context, cause=cause), outlines_of(context, found).geometry
+    first_map = context.state_dir / first.hazard_map.raster
+    if not first_map.exists():  # past its retention, so there is nothing to beat
+        return None
+    try:
+        fitted = refit(context, quake, slid.to_numpy(), seen, first_map)
+    except InputError as error:  # too few landslides yet, or all in one place
+        log.info("no refit for %s: %s", event, error)
+        return None
+    if not (fitted.first_auc is not None and fitted.auc > fitted.first_auc):
+        log.info("refit of %s: AUC %.3f against %s", event, fitted.auc, fitted.first_auc)
+        return None
+
+    path = context.state_dir / "events" / "imagery" / f"refit-{revision}" / "share.tif"
+    fitted.write_map(path)
+    findings = _findings(
+        findings_from_map(context, path),
+        first,
+        previous,
+        zone_shares(context.region, seen),
+        {each.zone for each in found},
+    )
+    return Assessment(
+        key=f"{event}{REFIT_SUFFIX}/{revision}",
+        trigger=Trigger.EARTHQUAKE,
+        event=event + REFIT_SUFFIX,
+        thread=first.thread,
+        revision=revision,
+        can_wait=previous is not None,
+        made_at=context.now(),
+        observed_at=first.observed_at,
+        title=first.title,
+        basis=f"a forest refitted on {len(found):,} landslide candidates from satellite scenes",
+        findings=findings,
+        notes=[
+            f"Scenes show {seen.area / 1e6:,.0f} km² so far. The map carries what slid there over "
+            "to the ground that is still unseen. It lowers no level.",
+            f"On blocks held out of the fit it ranks slopes with an AUC of {fitted.auc:.2f}, "
+            f"against {fitted.first_auc:.2f} for the first estimate.",
+        ],
+        hazard_map=first.hazard_map.model_copy(update={"raster": context.relative(path)}),
+        markers=first.markers,
+        downloads={"Refitted share of area (GeoTIFF)": context.relative(path)},
+        credits=first.credits,
+        inputs={
+            "first_estimate": first.key,
+            "comparisons": list(comparisons),
+            "candidates": len(found),
+            "auc": fitted.auc,
+            "first_auc": fitted.first_auc,
+        },
+    )
+
+
+def _findings(
+    refitted: list[Finding],
+    first: Assessment,
+    previous: Assessment | None,
+    seen: dict[str, float],
+    with_candidates: set[str],
+) -> list[Finding]:
+    """A level counts only where it is above the first estimate's, whose hold is not renewed."""
+    first_levels = {each.zone: each.level for each in first.findings}
+    by_zone = {}
+    for found in refitted:
+        level = max(found.level, Level.YELLOW if found.zone in with_candidates else Level.GREEN)
+        if level <= first_levels.get(found.zone, Level.GREEN):
+            level = min(level, Level.YELLOW)
+        why = f"{found.why} Scenes show {share_text(seen[found.zone])} of the zone."
+        figures = found.figures | {"assessed_percent": 100 * seen[found.zone]}
+        by_zone[found.zone] = found.model_copy(
+            update={"level": level, "why": why, "figures": figures}
+        )
+    for earlier in previous.findings if previous else []:
+        latest = by_zone.get(earlier.zone, earlier)
+        by_zone[earlier.zone] = latest.model_copy(
+            update={"level": max(latest.level, earlier.level)}
+        )
+    return list(by_zone.values())
