@@ -4,7 +4,7 @@ A forest knows one earthquake. For another, it is given the distance at which it
 and it abstains, with NaN, wherever that is outside what it was trained on.
 """
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import asdict, dataclass, replace
 from typing import Any, Self
 
@@ -12,7 +12,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from models.learning.forest import Forest, fit_to_samples
-from models.learning.samples import POSITION_FACTORS, Factor, Layers, Samples, position_layers
+from models.learning.samples import POSITION_FACTORS, Factor, Samples, position_layers
 from models.quake.geodesy import Floats, distance_azimuth
 from models.quake.shaking import Earthquake, equivalent_distance_km
 
@@ -130,28 +130,22 @@ class CoseismicModel:
     forest: Forest
     companion: Forest | None  # for schemes A and B, the same without azimuth
 
-    def score(
-        self, ground: Layers, quake: Earthquake, km: Floats, azimuth: Floats, pga_g: Floats | None
-    ) -> NDArray[np.float32]:
-        """The paper's probability for a tile; `ground` is (factor, row, column)."""
-        score = np.full(km.shape, np.nan, np.float32)
-        for forest, layers in self.passes(ground, quake, km, azimuth, pga_g):
-            np.fmax(score, forest.predict_tile(layers), out=score)
-        return score
-
     def passes(
-        self, ground: Layers, quake: Earthquake, km: Floats, azimuth: Floats, pga_g: Floats | None
+        self,
+        ground: Iterable[Floats],
+        quake: Earthquake,
+        km: Floats,
+        azimuth: Floats,
+        pga_g: Floats | None,
     ) -> list[tuple[Forest, list[Floats]]]:
         """Each forest that speaks for some of the cells, with its inputs: NaN on the others."""
         training = self.training
         km, turned = training.carry_over(quake, km, azimuth)
-        layers: list[Floats] = list(ground)
-        if training.pga_g and pga_g is not None:
-            if not training.is_same(quake):
-                km[(pga_g < training.pga_g[0]) | (pga_g > training.pga_g[1])] = np.nan
-            layers.append(pga_g)
+        if training.pga_g and pga_g is not None and not training.is_same(quake):
+            km[(pga_g < training.pga_g[0]) | (pga_g > training.pga_g[1])] = np.nan
         if np.isnan(km).all():
             return []
+        layers = list(ground) if pga_g is None else [*ground, pga_g]
         if self.companion is None:
             slope = [factor.name for factor in training.ground].index("slope")
             layers[slope] = np.where(np.isnan(km), np.nan, layers[slope])

@@ -42,6 +42,18 @@ class Forest:
         )
         return result
 
+    @classmethod
+    def constant(cls, value: float) -> Self:
+        """One leaf on one factor."""
+        return cls(
+            stand_ins=np.zeros(1, np.float32),
+            cuts=np.full(1, np.inf, np.float32),
+            first_cut=np.arange(2),
+            nodes=np.empty((0, 3), np.int32),
+            roots=np.full(1, ~0, np.int32),
+            leaves=np.full(1, value, np.float32),
+        )
+
     def with_stand_ins(self, stand_ins: NDArray[Any]) -> Self:
         return replace(self, stand_ins=stand_ins.astype(np.float32))
 

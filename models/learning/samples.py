@@ -86,7 +86,7 @@ def filled(layers: Layers, typical: NDArray[np.float32]) -> Layers:
 
 
 def position_layers(east: NDArray[Any], north: NDArray[Any]) -> list[NDArray[Any]]:
-    """Offsets along four directions. Trees cut along one at a time, so two would draw only boxes."""
+    """Offsets along four directions: with only two, trees could draw nothing but boxes."""
     return [east, north, east + north, north - east]
 
 

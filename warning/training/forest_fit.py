@@ -1,0 +1,57 @@
+"""Fitting and scoring the coseismic forest, for `train coseismic` and for refits from imagery."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from models.coseismic import (
+    CoseismicModel,
+    apparent_rate,
+    fit_coseismic,
+    fit_scheme,
+    scheme_samples,
+)
+from models.learning.samples import Samples
+from models.learning.splits import Folds
+from models.learning.validation import Index, predict_held_out
+from models.quake.geodesy import Floats, distance_azimuth
+from models.quake.shaking import Earthquake
+from services.region.region import Region
+from warning.training.sampling import factor_names
+
+# Each nearly repeats another factor, and every input costs time after an earthquake.
+_REDUNDANT = ("curvature", "profile_curvature", "plan_curvature", "drainage_area")
+
+
+@dataclass(frozen=True)
+class ShakenSamples:
+    samples: Samples
+    quake: Earthquake
+    km: Floats
+    azimuth: Floats
+
+    @classmethod
+    def at(
+        cls, samples: Samples, quake: Earthquake, longitude: Floats, latitude: Floats
+    ) -> "ShakenSamples":
+        metres, azimuth = distance_azimuth(quake.longitude, quake.latitude, longitude, latitude)
+        return cls(samples, quake, (metres / 1000).astype(np.float32), azimuth.astype(np.float32))
+
+    def inputs(self, scheme: str) -> Samples:
+        return scheme_samples(self.samples, scheme, self.km, self.azimuth)
+
+    def held_out(self, scheme: str, folds: Folds, seed: int) -> Index:
+        return predict_held_out(
+            self.inputs(scheme),
+            folds,
+            lambda seen, unseen: fit_scheme(seen, seed).predict(unseen.layers.T),
+        )
+
+    def fit(self, scheme: str, held_out: Index, seed: int) -> CoseismicModel:
+        samples = self.samples
+        rate = apparent_rate(held_out, samples.slid, samples.true_rate)
+        return fit_coseismic(samples, scheme, self.quake, self.km, self.azimuth, rate, seed)
+
+
+def forest_factors(region: Region) -> list[str]:
+    return [name for name in factor_names(region) if name not in _REDUNDANT]

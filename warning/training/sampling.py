@@ -1,0 +1,185 @@
+"""Drawing landslide and stable cells from a region, only where someone looked."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from functools import partial
+from typing import Any
+
+import numpy as np
+import shapely
+from numpy.typing import NDArray
+from rasterio.features import rasterize
+
+from models.grid import Grid, Tile
+from models.learning.samples import Factor, Samples
+from models.learning.validation import Splits, split
+from services.errors import InputError
+from services.files.inventories import Shapes
+from services.region.region import Region
+from services.region.tiles import map_locally
+
+MIN_LANDSLIDES = 20
+MIN_BLOCKS = 3  # with fewer, holding one out can leave nothing to learn from
+MAX_LANDSLIDE_CELLS = 20_000
+STABLE_CELLS = (2_000, 50_000)  # the fewest and the most
+STABLE_PER_LANDSLIDE_CELL = 6
+SURROUNDINGS_M = 5000.0
+
+
+@dataclass(frozen=True)
+class TrainingData:
+    samples: Samples
+    landslides: int
+    mapped_km2: float | None = None
+    notes: list[str] = field(default_factory=list)
+
+
+def sample_region(
+    region: Region,
+    landslides: Shapes,
+    mapped_area: shapely.Geometry | None,
+    names: Sequence[str],
+    seed: int,
+) -> TrainingData:
+    """A landslide's cells are those with their centre in it, and always at least one."""
+    grid, notes = region.grid, []
+    marks = shapely.point_on_surface(landslides)
+    if mapped_area is None:
+        # Ground far from every landslide may never have been looked at.
+        mapped_area = shapely.geometrycollections(landslides).convex_hull.buffer(SURROUNDINGS_M)
+        notes.append(
+            "No mapped area was given, so the outline round all the landslides, widened by "
+            f"{SURROUNDINGS_M / 1000:g} km, is taken as mapped. Give --mapped-area if it was not."
+        )
+    window = grid.window(mapped_area.bounds) if mapped_area.area else None
+    tiles = grid.tiles(touching=window) if window else []
+    draw = partial(_draw, region, shapely.STRtree(landslides), marks, mapped_area, seed)
+    slid, stable = _Draw.empty(), _Draw.empty()
+    found = np.zeros(len(landslides), bool)
+    for more_slid, more_stable, present in map_locally(draw, tiles):
+        slid = slid.joined(more_slid, MAX_LANDSLIDE_CELLS)
+        stable = stable.joined(more_stable, STABLE_CELLS[1])
+        found[present] = True
+    count = int(found.sum())
+    if count < MIN_LANDSLIDES:
+        raise InputError(
+            f"too few landslides: {count} of {len(landslides):,} lie on mapped ground in the "
+            f"region, and training needs at least {MIN_LANDSLIDES}"
+        )
+    if stable.total < MIN_LANDSLIDES:
+        raise InputError(
+            "the mapped area has no stable ground: it must reach beyond the landslides"
+        )
+    if count < len(landslides):
+        notes.append(
+            f"{len(landslides) - count:,} landslides outside the mapped area are left out."
+        )
+
+    wanted = int(np.clip(STABLE_PER_LANDSLIDE_CELL * len(slid.cells), *STABLE_CELLS))
+    cells = np.concatenate([slid.cells, stable.joined(_Draw.empty(), wanted).cells])
+    cells.sort(order=["row", "col"])  # neighbours side by side are quicker to predict
+    x, y = (
+        (grid.west + (cells["col"] + 0.5) * grid.cell_m),
+        (grid.north - (cells["row"] + 0.5) * grid.cell_m),
+    )
+    is_slid = cells["landslide"] >= 0
+    size = np.maximum(shapely.area(landslides) / grid.cell_m**2, 1)[cells["landslide"]]
+    layers = [region.layers[name] for name in names]
+    samples = Samples(
+        factors=[Factor(each.name, each.kind, each.categorical, each.classes) for each in layers],
+        layers=np.ascontiguousarray(region.sample(names, x, y).T),
+        slid=is_slid,
+        x_m=x,
+        y_m=y,
+        weights=np.where(is_slid, size**-0.5, 1.0),
+        true_rate=_slid_cells(slid, landslides, grid) / (slid.total + stable.total),
+    )
+    return TrainingData(samples, count, (slid.total + stable.total) * grid.cell_km2, notes)
+
+
+def factor_names(region: Region, wanted: Sequence[str] = ()) -> list[str]:
+    """The region's factors, or those of them that are wanted."""
+    names = [layer.name for layer in region.factors]
+    asked = [name.casefold() for name in wanted]
+    if unknown := set(asked) - {name.casefold() for name in names}:
+        raise InputError(f"the region has no factor {min(unknown)!r}; it has {', '.join(names)}")
+    return [name for name in names if not asked or name.casefold() in asked]
+
+
+def checked_splits(samples: Samples, seed: int, block_km: float | None = None) -> Splits:
+    splits = split(samples, seed, None if block_km is None else block_km * 1000)
+    for kind, rows in (("landslides", samples.slid), ("stable samples", ~samples.slid)):
+        if len(np.unique(splits.blocked[rows])) < MIN_BLOCKS:
+            raise InputError(
+                f"the {kind} lie in fewer than {MIN_BLOCKS} blocks of {splits.block_m:,.0f} m, "
+                "too close together to score a model on ground that it has not seen"
+            )
+    return splits
+
+
+_CELL = np.dtype([("lot", "f8"), ("row", "i8"), ("col", "i8"), ("landslide", "i8")])
+
+
+@dataclass(frozen=True)
+class _Draw:
+    """The cells with the lowest random lots are a uniform sample, however many tiles there are."""
+
+    cells: NDArray[Any]
+    total: int
+
+    @classmethod
+    def empty(cls) -> "_Draw":
+        return cls(np.empty(0, _CELL), 0)
+
+    def joined(self, other: "_Draw", most: int) -> "_Draw":
+        cells = np.concatenate([self.cells, other.cells])
+        if len(cells) > most:
+            cells = cells[np.sort(np.argpartition(cells["lot"], most)[:most])]
+        return _Draw(cells, self.total + other.total)
+
+
+def _draw(
+    region: Region,
+    landslides: shapely.STRtree,
+    marks: Shapes,
+    mapped_area: shapely.Geometry,
+    seed: int,
+    tile: Tile,
+) -> tuple[_Draw, _Draw, NDArray[np.intp]]:
+    grid = region.grid.part(tile)
+    box = shapely.box(*grid.bounds)
+    mapped = _burn([shapely.clip_by_rect(mapped_area, *grid.bounds)], [0], grid) == 0
+    mapped &= ~np.isnan(region.read("slope", tile))
+    near = np.sort(landslides.query(box))
+    landslide = _burn(landslides.geometries[near], near, grid)
+    x, y = shapely.get_x(marks[near]), shapely.get_y(marks[near])
+    inside = grid.contains(x, y)
+    rows, cols = grid.cell_of(x[inside], y[inside])
+    landslide[rows, cols] = near[inside]
+    present = np.r_[
+        near[inside][mapped[rows, cols]], np.unique(landslide[mapped & (landslide >= 0)])
+    ]
+
+    lots = np.random.default_rng([seed, tile.row, tile.col])
+    draws = []
+    for kind in (landslide >= 0, landslide < 0):
+        rows, cols = np.nonzero(mapped & kind)
+        cells = np.empty(len(rows), _CELL)
+        cells["lot"], cells["landslide"] = lots.random(len(rows)), landslide[rows, cols]
+        cells["row"], cells["col"] = rows + tile.row, cols + tile.col
+        draws.append(_Draw(cells, len(cells)))
+    return draws[0], draws[1], present
+
+
+def _burn(shapes: Any, numbers: Any, grid: Grid) -> NDArray[np.int32]:
+    pairs = [(s, int(n)) for s, n in zip(shapes, numbers, strict=True) if not s.is_empty]
+    burnt = np.full(grid.shape, -1, np.int32)
+    if pairs:
+        rasterize(pairs, out=burnt, transform=grid.transform)
+    return burnt
+
+
+def _slid_cells(slid: _Draw, landslides: Shapes, grid: Grid) -> float:
+    """A polygon smaller than its cell counts for its own area, and a point for the whole cell."""
+    cover = shapely.area(landslides)[slid.cells["landslide"]] / grid.cell_m**2
+    return float(slid.total * np.where(cover > 0, np.minimum(cover, 1), 1).mean())
