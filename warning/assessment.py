@@ -3,6 +3,7 @@
 Texts are plain, never markup. Paths are relative to the state folder.
 """
 
+from datetime import datetime
 from typing import Literal
 
 from pydantic import AwareDatetime, BaseModel, ConfigDict, JsonValue
@@ -32,6 +33,9 @@ class Finding(Document):
     data: DataState = DataState.CURRENT
     stale_at: AwareDatetime | None = None  # with nothing newer, the zone has no data from then
     outlook: dict[str, Level] = {}  # by local date, YYYY-MM-DD
+
+    def has_data(self, now: datetime) -> bool:
+        return self.data != DataState.NONE and not (self.stale_at and now > self.stale_at)
 
 
 class Marker(Document):
@@ -90,6 +94,11 @@ class Assessment(Document):
     @property
     def level(self) -> Level:
         return max((finding.level for finding in self.findings), default=Level.GREEN)
+
+    @property
+    def files(self) -> list[str]:
+        raster = [self.hazard_map.raster] if self.hazard_map else []
+        return [*raster, *(picture.png for picture in self.pictures), *self.downloads.values()]
 
 
 def store_assessment(db: Connection, made: Assessment) -> None:
