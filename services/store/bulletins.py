@@ -1,0 +1,143 @@
+"""Bulletins as issued, their CAP messages, and what each recipient has been told of a thread."""
+
+from dataclasses import asdict, dataclass
+from datetime import datetime
+
+from sqlalchemy import JSON, Boolean, Column, Connection, Integer, Table, Text, select
+
+from services.store.schema import UtcTime, insert_into, metadata, upsert
+
+bulletins = Table(
+    "bulletins",
+    metadata,
+    Column("number", Integer, primary_key=True, autoincrement=False),
+    Column("decision_id", Integer, nullable=False, unique=True),
+    Column("decided_at", UtcTime, nullable=False),
+    Column("issued_at", UtcTime, nullable=False),
+    Column("kind", Text, nullable=False),
+    Column("level", Text, nullable=False),
+    Column("subject", Text, nullable=False),
+    Column("lines", JSON, nullable=False),
+    Column("threads", JSON, nullable=False),
+    Column("report", Text),
+)
+
+cap_messages = Table(
+    "cap_messages",
+    metadata,
+    Column("id", Integer, primary_key=True),
+    Column("identifier", Text, nullable=False, unique=True),
+    Column("sender", Text, nullable=False),
+    Column("sent", UtcTime, nullable=False, index=True),
+    Column("thread", Text, nullable=False, index=True),
+    Column("in_force", Boolean, nullable=False, index=True),
+    Column("title", Text, nullable=False),
+    Column("document", Text, nullable=False),
+)
+
+told = Table(
+    "told",
+    metadata,
+    Column("thread", Text, primary_key=True),
+    Column("recipient", Text, primary_key=True),
+    Column("zones", JSON, nullable=False),
+    Column("message_ids", JSON, nullable=False),
+    Column("bulletin", Integer, nullable=False),
+)
+
+
+@dataclass(frozen=True)
+class Bulletin:
+    number: int
+    decision_id: int
+    decided_at: datetime
+    issued_at: datetime
+    kind: str  # notice or bulletin
+    level: str
+    subject: str
+    lines: list[str]  # the opening five
+    threads: list[str]
+    report: str | None  # relative to the state folder; None if it could not be written
+
+
+@dataclass(frozen=True)
+class CapMessage:
+    identifier: str
+    sender: str
+    sent: datetime
+    thread: str
+    in_force: bool  # it warns, and nothing has replaced it
+    title: str
+    document: str
+
+
+@dataclass(frozen=True)
+class Told:
+    thread: str
+    recipient: str
+    zones: list[str]  # those of which it was warned, and not yet given the all-clear
+    message_ids: list[str]
+    bulletin: int  # the latest that warned it
+
+
+def add_bulletin(db: Connection, bulletin: Bulletin) -> bool:
+    """False if its decision or its number has a bulletin already."""
+    row = insert_into(db, bulletins).values(asdict(bulletin)).on_conflict_do_nothing()
+    return db.execute(row.returning(bulletins.c.number)).first() is not None
+
+
+def recent_bulletins(db: Connection, limit: int = 50, before: int | None = None) -> list[Bulletin]:
+    """Newest first, from the one numbered just below `before`."""
+    query = select(bulletins).order_by(bulletins.c.number.desc()).limit(limit)
+    if before is not None:
+        query = query.where(bulletins.c.number < before)
+    return [Bulletin(*row) for row in db.execute(query)]
+
+
+def bulletin_numbered(db: Connection, number: int) -> Bulletin | None:
+    if not 0 < number < 2**31:
+        return None
+    row = db.execute(select(bulletins).where(bulletins.c.number == number)).first()
+    return Bulletin(*row) if row else None
+
+
+def bulletin_of_decision(db: Connection, decision_id: int) -> Bulletin | None:
+    row = db.execute(select(bulletins).where(bulletins.c.decision_id == decision_id)).first()
+    return Bulletin(*row) if row else None
+
+
+def add_cap_message(db: Connection, message: CapMessage) -> None:
+    replaced = cap_messages.update().where(cap_messages.c.thread == message.thread)
+    db.execute(replaced.values(in_force=False))
+    db.execute(cap_messages.insert().values(asdict(message)))
+
+
+def cap_references(db: Connection, thread: str) -> list[tuple[str, str, datetime]]:
+    """Sender, identifier and time of the thread's messages since it last ended, oldest first."""
+    columns = cap_messages.c
+    query = select(columns.sender, columns.identifier, columns.sent, columns.in_force)
+    rows = db.execute(query.where(columns.thread == thread).order_by(columns.id)).all()
+    return [(row[0], row[1], row[2]) for row in rows] if rows and rows[-1].in_force else []
+
+
+def cap_listing(db: Connection, since: datetime, limit: int) -> list[tuple[str, str, datetime]]:
+    """Identifier, title and time of the messages in force or sent since then, newest first."""
+    columns = cap_messages.c
+    query = select(columns.identifier, columns.title, columns.sent, columns.id)
+    query = query.where(columns.in_force | (columns.sent >= since))
+    rows = db.execute(query.order_by(columns.in_force.desc(), columns.id.desc()).limit(limit))
+    return [(row[0], row[1], row[2]) for row in sorted(rows, key=lambda row: -row.id)]
+
+
+def cap_document(db: Connection, identifier: str) -> str | None:
+    return db.scalar(select(cap_messages.c.document).where(cap_messages.c.identifier == identifier))
+
+
+def told_of(db: Connection, threads: list[str]) -> dict[tuple[str, str], Told]:
+    """By thread and recipient."""
+    rows = db.execute(select(told).where(told.c.thread.in_(threads)))
+    return {(row.thread, row.recipient): Told(*row) for row in rows}
+
+
+def save_told(db: Connection, what: Told) -> None:
+    upsert(db, told, **asdict(what))

@@ -1,0 +1,132 @@
+"""Each piece of news as a CAP message, which replaces the earlier ones of its thread."""
+
+import hashlib
+import logging
+import re
+from collections.abc import Sequence
+from dataclasses import replace
+from datetime import datetime, timedelta
+from email.utils import parseaddr
+from itertools import groupby
+
+from services import cap
+from services.store.bulletins import CapMessage
+from services.text import one_line
+from warning.bulletins import lines
+from warning.bulletins.story import Story
+from warning.context import Context
+from warning.desk.links import report_url
+from warning.levels import Level, Trigger
+from warning.policy.decision import Change
+
+log = logging.getLogger(__name__)
+
+MAX_REFERENCES = 50
+_ALL_CLEAR_LASTS = timedelta(hours=24)
+_BY_LEVEL = {  # response, severity, certainty
+    Level.GREEN: ("AllClear", "Minor", "Unlikely"),
+    Level.YELLOW: ("Monitor", "Moderate", "Possible"),
+    Level.ORANGE: ("Prepare", "Severe", "Likely"),
+    Level.RED: ("Execute", "Extreme", "Likely"),
+}
+
+
+def cap_message(
+    context: Context, story: Story, earlier: Sequence[tuple[str, str, datetime]]
+) -> CapMessage | None:
+    """None for green news that ends nothing. `earlier` is the thread's messages, oldest first."""
+    story = _under_rulings(story)
+    news, edition, config = story.news, story.edition, context.config
+    if news.level == Level.GREEN and not earlier:
+        return None
+    # A message may not cite a later one, even after the clock has jumped back.
+    sent = max([edition.decision.at, *(at for _, _, at in earlier)]).replace(microsecond=0)
+    sender = re.sub(r"[\s,&<]", "_", parseaddr(config.email.sender)[1]) if config.email else None
+    digest = hashlib.sha256(f"{config.region.name}\n{news.thread}".encode()).hexdigest()[:8]
+    kind = "exercise" if context.exercise else "slopewatch"
+    identifier = f"{kind}-{sent:%Y%m%dT%H%M%S}-{edition.number}-{digest}"
+    is_cancel = news.level == Level.GREEN
+    is_public = config.bulletins.cap_scope == "Public" and not context.exercise
+    ranked = sorted(news.changes, key=lambda change: -change.after)
+    parts = [
+        _part(story, [*changes]) for _, changes in groupby(ranked, key=lambda each: each.after)
+    ]
+    document = cap.alert_xml(
+        [
+            ("identifier", identifier),
+            ("sender", sender or "slopewatch"),
+            ("sent", sent),
+            ("status", "Exercise" if context.exercise else "Actual"),
+            ("msgType", "Cancel" if is_cancel else "Update" if earlier else "Alert"),
+            ("scope", "Public" if is_public else "Restricted"),
+            ("restriction", None if is_public else "For duty staff and civil protection"),
+            ("note", f"{lines.EXERCISE}: a simulated event" if context.exercise else None),
+            ("references", " ".join(cap.reference(*each) for each in earlier[-MAX_REFERENCES:])),
+            *(("info", _info(context, part, sent)) for part in parts),
+        ]
+    )
+    title = lines.subject(story)
+    return CapMessage(
+        identifier, sender or "slopewatch", sent, news.thread, not is_cancel, title, document
+    )
+
+
+def _under_rulings(story: Story) -> Story:
+    """An override's own message ends with it, and no message stands above a lowered level."""
+    changes = []
+    for change in story.news.changes:
+        status = story.edition.zones.get(change.zone)
+        level = min(change.after, status.level) if status else change.after
+        if story.news.trigger is None and not (status and status.override):
+            level = Level.GREEN
+        changes.append(change.model_copy(update={"after": level}))
+    return _part(story, changes)
+
+
+def _part(story: Story, changes: list[Change]) -> Story:
+    return replace(story, news=story.news.model_copy(update={"changes": changes}))
+
+
+def _info(context: Context, part: Story, sent: datetime) -> cap.Fields:
+    """The zones that share one level."""
+    level, words, settings = part.news.level, part.edition.words, context.config.bulletins
+    response, severity, certainty = _BY_LEVEL[level]
+    if level == Level.GREEN and (part.level > level or any(row.is_blind for row in part.rows)):
+        response = "Monitor"  # this warning has ended, but not every zone is known to be safe
+    urgency = "Immediate" if part.news.trigger == Trigger.EARTHQUAKE else "Expected"
+    first, impact, action, why, _ = lines.five_lines(part)
+    names = [row.name for row in part.rows]
+    outlines = _outlines(context, names)
+    return [
+        ("language", settings.language),
+        ("category", "Geo"),
+        ("event", "Landslide"),
+        ("responseType", response),
+        ("urgency", urgency if level else "Past"),
+        ("severity", severity),
+        ("certainty", certainty),
+        ("effective", sent),
+        # A warning stands until it is replaced: an update that is overdue is no all-clear.
+        ("expires", None if level else sent + _ALL_CLEAR_LASTS),
+        ("senderName", words.authority),
+        ("headline", one_line(first, 160)),
+        ("description", f"{impact} {why}"),
+        ("instruction", f"{action} {settings.caution}"),
+        ("web", report_url(context, part.edition.number, public_only=True)),
+        ("contact", settings.contact),
+        ("parameter", [("valueName", "level"), ("value", str(level))]),
+        *(
+            ("area", [("areaDesc", name), *(("polygon", ring) for ring in outlines.get(name, []))])
+            for name in names
+        ),
+    ]
+
+
+def _outlines(context: Context, names: list[str]) -> dict[str, list[str]]:
+    try:
+        from warning.bulletins.outlines import cap_polygons
+
+        return cap_polygons(context.region, names)
+    except Exception as error:
+        log.warning("a CAP message names its zones without their outlines: %r", error)
+        return {}

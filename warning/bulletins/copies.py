@@ -1,0 +1,101 @@
+"""Each recipient's own copy of a bulletin: one digest of all the news that concerns them."""
+
+from dataclasses import dataclass, field
+from typing import Any
+
+from services.store.bulletins import Told
+from services.store.outbox import Message
+from warning.bulletins.figures import Figures
+from warning.bulletins.recipients import Person
+from warning.bulletins.render import Renderer
+from warning.bulletins.story import Edition, Story
+from warning.bulletins.view import View, most_urgent_first
+from warning.context import Context
+from warning.desk.links import acknowledge_url, report_url
+from warning.levels import Level
+from warning.outbox.packing import pack
+
+MAX_REFERENCES = 10
+
+
+@dataclass
+class Copies:
+    context: Context
+    edition: Edition
+    figures: Figures | None  # None: plain text only
+    told: dict[tuple[str, str], Told]
+    unacknowledged: set[tuple[str, str]]  # thread and zone
+    now_told: list[Told] = field(default_factory=list)
+    problems: dict[str, str] = field(default_factory=dict)
+
+    def make(self, person: Person) -> Message | None:
+        view = self._view(person)
+        if view is None:
+            return None
+        context = self.context
+        renderer = Renderer(context.config, context.exercise, person.templates, self.problems)
+        if self.figures is None or person.is_webhook:
+            rendered = renderer.text(view)
+        else:
+            rendered = renderer.mail(view, self.figures)
+        references = self._earlier(view.story.news.thread, person).message_ids
+        number = self.edition.number
+        message = pack(context, person, view.kind, rendered, number, references, _facts(view))
+        for story in view.stories:
+            self._remember(story, person, message.message_id)
+        return message
+
+    def _view(self, person: Person) -> View | None:
+        stories = []
+        for news in self.edition.decision.news:
+            earlier = self._earlier(news.thread, person)
+            if share := person.share_of(news, set(earlier.zones)):
+                stories.append(Story(self.edition, share, earlier.bulletin or None))
+        if not stories:
+            return None
+        asks = any(
+            (story.news.thread, change.zone) in self.unacknowledged
+            for story in stories
+            for change in story.news.changes
+        )
+        number = self.edition.number
+        return View(
+            self.edition,
+            most_urgent_first(stories),
+            person.covers,
+            acknowledge=asks,
+            acknowledge_url=acknowledge_url(self.context, number, person) if asks else None,
+            report_url=report_url(self.context, number),
+        )
+
+    def _earlier(self, thread: str, person: Person) -> Told:
+        return self.told.get((thread, person.key)) or Told(thread, person.key, [], [], 0)
+
+    def _remember(self, story: Story, person: Person, message_id: str) -> None:
+        news = story.news
+        earlier = self._earlier(news.thread, person)
+        warned_of = set(earlier.zones)
+        zones = [
+            each.zone
+            for each in news.changes
+            if each.after > Level.GREEN
+            and (each.zone in warned_of or person.wants(each.zone, each.after, news.trigger))
+        ]
+        first, *later = [*earlier.message_ids, message_id]
+        ids = [first, *later[1 - MAX_REFERENCES :]]
+        self.now_told.append(Told(news.thread, person.key, zones, ids, self.edition.number))
+
+
+def _facts(view: View) -> dict[str, Any]:
+    story = view.story
+    return {
+        "level": str(story.level),
+        "trigger": story.news.trigger,
+        "news": story.news.kind,
+        "thread": story.news.thread,
+        "zones": [
+            {"name": row.name, "level": str(row.level), "data": str(row.data)} for row in view.zones
+        ],
+        "acknowledge_url": view.acknowledge_url,
+        "report_url": view.report_url,
+    }

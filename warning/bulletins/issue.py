@@ -1,0 +1,167 @@
+"""Each decision that has news becomes one bulletin, exactly once.
+
+All is rendered first. One short transaction then stores the bulletin with its CAP messages and
+everyone's mail, so a crash leaves either all of it or none.
+"""
+
+import logging
+from dataclasses import dataclass, field
+from datetime import datetime
+
+from pydantic import ValidationError
+from sqlalchemy import Connection
+
+from services.files.atomic import write_whole
+from services.store import acknowledgements, bulletins, outbox, record
+from services.store.acknowledgements import Request
+from services.store.bulletins import Bulletin, CapMessage, Told
+from services.store.outbox import Message
+from services.store.sources import read_cursor, save_cursor, tell_operator
+from warning.assessment import Assessment, load_assessment
+from warning.bulletins.alerts import cap_message
+from warning.bulletins.copies import Copies
+from warning.bulletins.figures import Figures
+from warning.bulletins.recipients import people
+from warning.bulletins.render import Renderer
+from warning.bulletins.story import Edition, Story
+from warning.bulletins.view import View, most_urgent_first
+from warning.context import Context
+from warning.desk.acknowledge import request_changes
+from warning.policy.decision import Decision
+
+log = logging.getLogger(__name__)
+
+_CURSOR = "last-decision-issued"
+
+
+@dataclass
+class _Issue:
+    bulletin: Bulletin
+    messages: list[Message]
+    told: list[Told]
+    opened: list[Request]
+    lapsed: list[Request]
+    problems: dict[str, str]
+    alerts: list[CapMessage] = field(default_factory=list)
+
+
+def issue_pending(context: Context) -> None:
+    with context.store.read() as db:
+        pending = record.news_after(db, read_cursor(db, _CURSOR) or 0)
+    for decision_id, document in pending:
+        try:
+            decision = Decision.model_validate_json(document)
+        except ValidationError:
+            _pass_over(context, decision_id)
+            continue
+        try:
+            stored = _store(context, _prepare(context, decision_id, decision, text_only=False))
+        except Exception:  # such as a disk with no room for the maps
+            log.exception("decision %d is issued as plain text", decision_id)
+            stored = _store(context, _prepare(context, decision_id, decision, text_only=True))
+        if not stored:
+            return  # another process is at the same work
+
+
+def _prepare(context: Context, decision_id: int, decision: Decision, text_only: bool) -> _Issue:
+    now, threads = context.now(), [news.thread for news in decision.news]
+    with context.store.read() as db:
+        number = max((last.number for last in bulletins.recent_bulletins(db, 1)), default=0) + 1
+        keys = {key for news in decision.news for key in news.assessments}
+        assessments = {key: made for key in keys if (made := _readable(db, key))}
+        told = bulletins.told_of(db, threads)
+        standing = acknowledgements.open_requests(db)
+        earlier_alerts = {thread: bulletins.cap_references(db, thread) for thread in threads}
+    edition = Edition(number, now, decision, assessments, context.config, context.exercise)
+    opened, lapsed = request_changes(standing, decision, number, now)
+    wanted = {(each.thread, each.zone) for each in {*standing, *opened} - set(lapsed)}
+
+    figures = Figures(context)
+    copies = Copies(context, edition, None if text_only else figures, told, wanted)
+    messages = [message for person in people(context) if (message := copies.make(person))]
+
+    stories = [Story(edition, news, _last_warning(told, news.thread)) for news in decision.news]
+    view = View(edition, most_urgent_first(stories))
+    renderer = Renderer(context.config, context.exercise, problems=copies.problems)
+    whole = renderer.text(view)
+    page = None if text_only else renderer.report(view, figures)
+    name = f"bulletins/{number:05d}-{view.kind}-{view.story.level}.html"
+    bulletin = Bulletin(
+        number=number,
+        decision_id=decision_id,
+        decided_at=decision.at,
+        issued_at=now,
+        kind=view.kind,
+        level=str(view.story.level),
+        subject=whole.subject,
+        lines=whole.lines,
+        threads=threads,
+        report=name if page and _written(context, name, page) else None,
+    )
+    made = _Issue(bulletin, messages, copies.now_told, opened, lapsed, copies.problems)
+    for story in stories:
+        _add_alert(context, made, story, earlier_alerts[story.news.thread])
+    return made
+
+
+def _add_alert(
+    context: Context, made: _Issue, story: Story, earlier: list[tuple[str, str, datetime]]
+) -> None:
+    try:
+        alert = cap_message(context, story, earlier)
+    except Exception:
+        log.exception("bulletin %d has no CAP message", made.bulletin.number)
+        return
+    if alert:
+        _written(context, f"cap/{alert.identifier}.xml", alert.document)
+        made.alerts.append(alert)
+
+
+def _store(context: Context, made: _Issue) -> bool:
+    with context.store.write() as db:
+        if not bulletins.add_bulletin(db, made.bulletin):
+            return False
+        save_cursor(db, _CURSOR, made.bulletin.decision_id)
+        for message in made.messages:
+            outbox.add_message(db, message)
+        for told in made.told:
+            bulletins.save_told(db, told)
+        for alert in made.alerts:
+            bulletins.add_cap_message(db, alert)
+        acknowledgements.close_requests(db, made.lapsed)
+        for request in made.opened:
+            acknowledgements.save_request(db, request)
+        for name, problem in made.problems.items():
+            text = f"The template {name} failed, so the built-in one was used: {problem}"
+            key = f"template:{name}:{problem}"
+            tell_operator(db, key, made.bulletin.issued_at, f"Template {name} failed", text)
+    return True
+
+
+def _pass_over(context: Context, decision_id: int) -> None:
+    """A damaged record must not hold back the warnings after it."""
+    text = f"Decision {decision_id} has news, but cannot be read. See `slopewatch status`."
+    with context.store.write() as db:
+        tell_operator(db, f"decision:{decision_id}", context.now(), "A bulletin was lost", text)
+        save_cursor(db, _CURSOR, decision_id)
+
+
+def _readable(db: Connection, key: str) -> Assessment | None:
+    try:
+        return load_assessment(db, key)
+    except ValidationError:
+        log.warning("assessment %s cannot be read, so its bulletin has the levels only", key)
+        return None
+
+
+def _last_warning(told: dict[tuple[str, str], Told], thread: str) -> int | None:
+    return max((each.bulletin for each in told.values() if each.thread == thread), default=None)
+
+
+def _written(context: Context, name: str, content: str) -> bool:
+    try:
+        write_whole(context.state_dir / name, content)
+    except OSError as error:
+        log.warning("%s could not be written: %s", name, error)
+        return False
+    return True

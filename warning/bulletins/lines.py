@@ -1,0 +1,142 @@
+"""The subject, and the five lines that open a bulletin: level, impact, action, reason, issuer."""
+
+from datetime import datetime, timedelta
+
+from services.text import one_line
+from warning.bulletins.story import Edition, Story
+from warning.bulletins.wording import CAUSES, count, duration, sentence, some_of
+from warning.levels import Level, Trigger
+
+EXERCISE = "EXERCISE"
+_DELAY_WORTH_SAYING = timedelta(minutes=10)
+
+
+def subject(story: Story) -> str:
+    """It holds one colour only, so that a mail filter on RED does not catch "lowered from red"."""
+    edition, lead = story.edition, story.lead
+    marks = [f"[{EXERCISE}]"] * edition.exercise + ["[LATE]"] * story.is_late
+    region = edition.config.region.name
+    where = places(story, shown=2)
+    about = [region] * (region not in where)
+    if lead and story.news.trigger == Trigger.EARTHQUAKE:
+        about.insert(0, one_line(lead.title.partition(",")[0], 40))
+    elif story.news.trigger:
+        about.insert(0, CAUSES[story.news.trigger])
+    trend = "" if story.level == Level.GREEN else _trend_word(story)
+    tail = f" ({', '.join(about)})" if about else ""
+    return one_line(f"{' '.join(marks)} {title(story)}{trend}: {where}{tail}")
+
+
+def five_lines(story: Story) -> list[str]:
+    mark = f"{EXERCISE}: " if story.edition.exercise else ""
+    lines = [mark + headline(story), impact(story), action(story), f"Why: {why(story)}"]
+    return [one_line(line) for line in (*lines, _issuer(story))]
+
+
+def headline(story: Story) -> str:
+    return f"{title(story)}{f' ({said})' if (said := movement(story)) else ''}: {places(story)}"
+
+
+def title(story: Story) -> str:
+    name = story.edition.words.name(story.level)
+    if story.level > Level.GREEN:
+        return f"{name} landslide {'notice' if story.is_notice else 'warning'}"
+    state = f"{name} but NO DATA" if story.is_blind else name
+    if story.news.kind == "withdrawn":
+        return f"Landslide warning WITHDRAWN, now {state}"
+    if not story.has_ended:
+        return f"{state} landslide {'notice' if story.is_notice else 'bulletin'}"
+    return f"Landslide warning ended, {state}" if story.is_blind else f"{name} landslide all-clear"
+
+
+def places(story: Story, shown: int = 3) -> str:
+    return some_of([row.name for row in story.top], shown) or story.edition.config.region.name
+
+
+def movement(story: Story) -> str:
+    """How the level has moved, such as "raised from yellow"."""
+    parts = []
+    before = story.top[0].before if story.top else Level.GREEN
+    if story.level == Level.GREEN:
+        if story.has_ended and story.warned_in:
+            parts.append(f"ends warning no. {story.warned_in}")
+    elif before != story.level:
+        parts.append(f"{'raised' if before < story.level else 'lowered'} from {before}")
+    else:
+        parts.append("new event" if story.news.kind == "new" else "still in force")
+        risen = sum(row.level > row.before for row in story.rows)
+        fallen = sum(row.level < row.before for row in story.rows)
+        parts += [f"{count(risen, 'zone')} raised"] * bool(risen)
+        parts += [f"{count(fallen, 'zone')} lowered"] * bool(fallen)
+    return "; ".join(parts + ["provisional"] * story.is_notice + ["late report"] * story.is_late)
+
+
+def impact(story: Story) -> str:
+    words = story.edition.words
+    if story.is_blind:
+        return "Data are missing there, so the present hazard is not known."
+    if story.level == Level.GREEN and story.news.kind == "withdrawn":
+        return "The event behind this warning has been withdrawn."
+    if story.level == Level.GREEN and story.has_faded and story.cause == Trigger.EARTHQUAKE:
+        return "The hazard has eased, but shaken slopes can still fail in rain or aftershocks."
+    said = sentence(words.impact(story.cause, story.level))
+    if story.level == Level.GREEN:
+        return said
+    until = f"at least {words.time(story.until)}" if story.until else "further notice"
+    return f"{said} In force until {until}."
+
+
+def action(story: Story) -> str:
+    if story.is_blind:
+        return "Check conditions on the ground before standing down."
+    if story.level == Level.GREEN and not story.has_ended:
+        return "No action is needed."
+    return story.edition.words.action(story.level)
+
+
+def why(story: Story) -> str:
+    lead, edition = story.lead, story.edition
+    reason = story.top[0].why if story.top else ""
+    if story.news.trigger is None:
+        status = edition.zones.get(story.top[0].name)
+        return reason if status and status.override else f"An override has ended. {reason}"
+    if lead is None:
+        return reason or "The details could not be read; see the status page."
+    event = lead.title
+    if story.news.trigger == Trigger.EARTHQUAKE:
+        event += f", at {edition.words.time(lead.observed_at)}"
+    if story.is_late:
+        event += f", {duration(edition.at - lead.observed_at)} ago"
+    if story.news.level < story.level and reason:
+        own = "has ended" if story.has_ended else f"gives {story.news.level} at most"
+        return f"{reason} The {CAUSES[story.news.trigger]} warning {own} ({event})."
+    if lead.stage == "withdrawn":
+        return f"Withdrawn: {sentence(event)} {reason}"
+    if story.has_faded:
+        return f"{duration(edition.at - lead.observed_at)} have passed since: {sentence(event)}"
+    return f"{sentence(event)} {reason} {sentence(f'Basis: {lead.basis}') if lead.basis else ''}"
+
+
+def age(edition: Edition, observed_at: datetime) -> str:
+    side = "before" if observed_at <= edition.at else "after"
+    return f"{duration(edition.at - observed_at)} {side} this bulletin"
+
+
+def _trend_word(story: Story) -> str:
+    before = story.top[0].before
+    if before > story.level:
+        return " (eased)"
+    return " (update)" if before == story.level and story.news.kind != "new" else ""
+
+
+def _issuer(story: Story) -> str:
+    edition = story.edition
+    words, decided_at = edition.words, edition.decision.at
+    parts = [f"{words.authority}, {words.time(edition.at, year=True)}, no. {edition.number}."]
+    if edition.at - decided_at > _DELAY_WORTH_SAYING:
+        parts.append(f"Delayed: decided at {words.time(decided_at)}.")
+    if story.is_notice:
+        parts.append("A mapped bulletin follows.")
+    elif story.level > Level.GREEN:
+        parts.append("Next update when a level changes.")
+    return " ".join([*parts, edition.config.bulletins.contact])

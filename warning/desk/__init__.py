@@ -1,0 +1,1 @@
+"""The duty desk: acknowledgement, escalation, and word of the system's own health."""
