@@ -50,7 +50,7 @@ class Agc:
 
 
 def fit_agc(change: NDArray[Any], slid: Flags, weight: NDArray[Any], drift: float = 0.0) -> Agc:
-    """The bounds with the best F1; of equals, the narrowest. A sample stands for `weight` pixels."""
+    """The first bounds that give the best F1. Each sample stands for `weight` pixels."""
     median, sigma = map(float, median_and_sigma(change[slid]))
     f1 = f1_surface(change, slid, weight, median, sigma)
     below, above = np.unravel_index(np.argmax(f1), f1.shape)

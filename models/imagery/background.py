@@ -49,7 +49,7 @@ def median_and_sigma(values: NDArray[Any]) -> tuple[Any, Any]:
 
 
 def fit_background(before: Values, after: Values) -> Background:
-    """From (band, pixel) samples of smoothed, seen ground. Medians keep landslides out of the fit."""
+    """From (band, pixel) samples of smoothed, seen ground. Medians keep landslides out of it."""
     typical_before, spread_before = median_and_sigma(before)
     typical_after, spread_after = median_and_sigma(after)
     # The small term gives even ground a gain of 1, and not the ratio of two noises.

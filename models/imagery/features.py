@@ -8,7 +8,7 @@ from numba import njit
 from models.imagery.background import Background
 from models.imagery.pixels import GREEN, Image, Pair
 
-REACHES = (0, 1, 3, 7, 15)  # means over squares of 1, 3, 7, 15 and 31 pixels
+REACHES = (0, 1, 3, 7)  # means over squares of 1, 3, 7 and 15 pixels
 SHADING_REACHES = (1, 3)  # where the light's gradient is taken, which shows ridges and gullies
 HALO = max(REACHES)
 
@@ -40,6 +40,19 @@ def unchanged(samples: Image) -> Image:
     before, after = np.split(samples, 2, axis=1)
     one_date = np.concatenate([before[::2], after[1::2]])
     return np.concatenate([one_date, one_date], axis=1)
+
+
+def with_another_past(samples: Image) -> Image:
+    """Rows of features, each with the earlier date of some other row."""
+    before, after = np.split(samples, 2, axis=1)
+    return np.concatenate([np.random.default_rng(0).permutation(before), after], axis=1)
+
+
+def largest_change(samples: Image) -> Image:
+    """For each row of features, in natural logs of light or of a ratio of bands."""
+    before, after = np.split(samples, 2, axis=1)
+    change: Image = np.abs(after - before).max(axis=1)
+    return change
 
 
 @njit(cache=True, nogil=True)

@@ -1,7 +1,7 @@
-"""The trained detector: a small neural network on each pixel's features, kept as arrays."""
+"""The trained detector: small neural networks on each pixel's features, kept as arrays."""
 
 import warnings
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, fields
 from typing import Any, Self
 
@@ -9,17 +9,24 @@ import numpy as np
 from numpy.typing import NDArray
 
 from models.imagery.background import Background
-from models.imagery.features import HALO, pair_features, unchanged
-from models.imagery.outlines import Marks, marks_of
+from models.imagery.features import (
+    HALO,
+    largest_change,
+    pair_features,
+    unchanged,
+    with_another_past,
+)
+from models.imagery.outlines import LIKELY, STABLE, SURE, UNASSESSED, Marks
 from models.imagery.pixels import Flags, Image, Pair
 
 HIDDEN = (32, 16)
-BATCH, STEPS = 512, 4000
+BATCH, STEPS = 512, 3000
+MIN_CHANGE = 0.15  # a patch must hold some such change, however like a scar it looks
 
 
 @dataclass(frozen=True)
 class Network:
-    """Each layer is (input, output), with the biases as a last row."""
+    """The mean of a few networks. A layer is (member, input, output); its last input is 1."""
 
     first: Image
     second: Image
@@ -33,18 +40,21 @@ class Network:
         """Log-odds among the training samples, for rows of features."""
         values = samples
         for layer in (self.first, self.second):
-            values = values @ layer[:-1]
-            values += layer[-1]
+            values = values @ layer[:, :-1]
+            values += layer[:, -1:]
             np.maximum(values, 0, out=values)
-        index: Image = values @ self.last[:-1, 0] + self.last[-1, 0]
+        index: Image = (values @ self.last[:, :-1] + self.last[:, -1:]).mean(axis=0)[:, 0]
         return index
 
     def mark(self, pair: Pair, background: Background) -> Marks:
-        flagged = np.zeros_like(pair.seen)
+        marks = np.full(pair.seen.shape, STABLE, np.uint8)
         # Row by row: it stays in the cache, and is too small for BLAS to start threads of its own.
         for row, features in enumerate(pair_features(pair, background).transpose(1, 2, 0)):
-            flagged[HALO + row, HALO:-HALO] = self.index(features) >= self.threshold
-        return marks_of(flagged, pair.seen)
+            flagged = np.flatnonzero(self.index(features) >= self.threshold)
+            changed = largest_change(features[flagged]) >= MIN_CHANGE
+            marks[HALO + row, HALO + flagged] = np.where(changed, SURE, LIKELY)
+        marks[~pair.seen] = UNASSESSED
+        return marks
 
     def to_arrays(self) -> dict[str, NDArray[Any]]:
         return {part.name: np.asarray(getattr(self, part.name)) for part in fields(self)}
@@ -54,13 +64,21 @@ class Network:
         return cls(arrays["first"], arrays["second"], arrays["last"], float(arrays["threshold"]))
 
 
-def fit_network(samples: Image, slid: Flags) -> Network:
+def joined(members: Sequence[Network], threshold: float) -> Network:
+    layers = zip(*((member.first, member.second, member.last) for member in members), strict=True)
+    first, second, last = map(np.concatenate, layers)
+    return Network(first, second, last, threshold)
+
+
+def fit_network(samples: Image, slid: Flags, seed: int = 0) -> Network:
     from sklearn.exceptions import ConvergenceWarning
     from sklearn.neural_network import MLPClassifier
 
     # Without these it learns what a scar looks like, and reports the old ones in every new scene.
     quiet = unchanged(np.concatenate([samples[slid][::2], samples[~slid][::8]]))
-    samples, slid = np.concatenate([samples, quiet]), np.r_[slid, np.zeros(len(quiet), bool)]
+    # And without these it learns which ground slid in the training area, which holds nowhere else.
+    samples = np.concatenate([samples, with_another_past(samples), quiet])
+    slid = np.r_[slid, slid, np.zeros(len(quiet), bool)]
     mean, spread = samples.mean(axis=0), samples.std(axis=0) + np.float32(1e-3)
     fitted = MLPClassifier(
         HIDDEN,
@@ -68,7 +86,7 @@ def fit_network(samples: Image, slid: Flags) -> Network:
         batch_size=min(BATCH, len(slid)),
         learning_rate_init=0.003,
         max_iter=min(200, -(-STEPS * BATCH // len(slid))),
-        random_state=0,
+        random_state=seed,
     )
     with warnings.catch_warnings(action="ignore", category=ConvergenceWarning):
         fitted.fit((samples - mean) / spread, slid)
@@ -76,7 +94,7 @@ def fit_network(samples: Image, slid: Flags) -> Network:
     weights[0] = weights[0] / spread[:, None]
     biases[0] = biases[0] - mean @ weights[0]
     layers = [np.vstack(layer).astype(np.float32) for layer in zip(weights, biases, strict=True)]
-    return Network(layers[0], layers[1], layers[2])
+    return Network(layers[0][None], layers[1][None], layers[2][None])
 
 
 def best_threshold(index: NDArray[Any], slid: Flags, weight: NDArray[Any]) -> float:

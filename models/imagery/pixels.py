@@ -38,7 +38,7 @@ def cloud_margin(pixel_m: float) -> int:
 def picture(
     stored: NDArray[Any], clear: Flags, scale: float, offset: float, nodata: float
 ) -> Picture:
-    """`clear` is the scene's own mask. Thick cloud, snow and deep shadow are dropped without one."""
+    """`clear` is the scene's mask. Thick cloud, snow and deep shadow are dropped even if it errs."""
     if stored.dtype != np.uint16:
         stored = stored.astype(np.float32, copy=False)
     reflectance = np.empty(stored.shape, np.float32)

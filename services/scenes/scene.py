@@ -14,8 +14,8 @@ import shapely
 from models.grid import LONLAT
 from models.imagery.frame import Frame
 from services.errors import InputError
-from services.scenes.bands import band_numbers
 from services.files.rasters import open_raster
+from services.scenes.bands import band_numbers
 from services.scenes.limits import checked_frame
 from services.scenes.masks import SceneMask, find_mask, is_mask
 

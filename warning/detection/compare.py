@@ -59,6 +59,7 @@ class Detection:
     assessed_fraction: float  # of the later scene's frame, less what is empty on both dates
     assessed_km2: float
     method: str
+    slope_filter: bool  # whether a region gave slopes for any of the ground
     shift_pixels: tuple[float, float]
     frame: Frame
     assessed_pixels: shapely.Geometry  # in the frame's columns and rows
@@ -75,8 +76,10 @@ def compare_scenes(
     detector: Detector | None = None,
     filters: Filters = DEFAULT_FILTERS,
 ) -> Detection:
-    """Writes mask.tif and landslides.geojson in `out`. Ground with no known slope is not filtered."""
+    """Writes mask.tif and landslides.geojson in `out`. Where the slope is unknown, any will do."""
     detector = detector or Rule()
+    if region and not (filters.start_slope_deg and _meets(region, post)):
+        region = None
     with open_pair(pre, post) as opened:
         reader, background = align(opened)
         marks, shown = mark_pair(reader, background, detector, region, filters)
@@ -100,10 +103,16 @@ def compare_scenes(
         assessed_fraction=float(pixels / max(shown, 1)),
         assessed_km2=float(pixels * frame.pixel_m2 / 1e6),
         method=detector.name,
+        slope_filter=region is not None,
         shift_pixels=reader.shift,
         frame=frame,
         assessed_pixels=coarse_outline(assessed),
     )
+
+
+def _meets(region: Region, scene: Scene) -> bool:
+    footprint = scene.footprint(region.grid.crs)
+    return bool(footprint.is_valid and footprint.intersects(shapely.box(*region.grid.bounds)))
 
 
 def mark_pair(
