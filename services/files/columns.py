@@ -28,7 +28,9 @@ def name_key(name: str) -> str:
 def spellings(name: str) -> frozenset[str]:
     """Also without a unit in brackets, and each half of a name in two languages."""
     short = re.sub(r"[(\[].*?[)\]]", "", plain(name))
-    return frozenset(name_key(form).replace(" ", "") for form in (name, short, *short.split("/")))
+    return frozenset(
+        name_key(form).replace(" ", "") for form in (name, short, *short.split("/"))
+    ) - {""}
 
 
 @dataclass(frozen=True)

@@ -74,14 +74,13 @@ def read_stamps(column: Column, date_format: str | None = None) -> Stamps:
     return Stamps(days.view("datetime64[D]")[codes], minutes[codes], offsets[codes])
 
 
-def dates_from_parts(table: Table) -> NDArray[np.datetime64] | None:
-    """From columns for year, month and day, if the table has them."""
-    year, month, day = table.find(*YEAR), table.find(*MONTH), table.find(*DAY)
-    if year is None or month is None or day is None:
-        return None
+def dates_from_parts(table: Table, day: int | None = None) -> NDArray[np.datetime64]:
+    """From the columns for year and month, and for the day unless it is given. NaT if no date."""
+    year, month = table.require(*YEAR), table.require(*MONTH)
+    days = np.full(len(table), day) if day else table.require(*DAY).numbers(strict=False)
     named = np.array([_MONTHS.get(text.lower(), np.nan) for text in month.distinct])[month.codes]
     months = np.fmax(month.numbers(strict=False), named)
-    years, days = year.numbers(strict=False), day.numbers(strict=False)
+    years = year.numbers(strict=False)
     if (short := years < 100).any():
         raise InputError(f"{year.where(int(short.argmax()))}: write the year with four digits")
     valid = (years <= 9999) & (months >= 1) & (months <= 12) & (days >= 1) & (days <= 31)
@@ -141,7 +140,10 @@ def _strptime_pattern(date_format: str) -> str:
             return pattern
     except (ValueError, re.error):
         pass
-    raise InputError(f"the date format {date_format!r} needs a day, month and year, as in %d/%m/%Y")
+    raise InputError(
+        f"the date format {date_format!r} needs a day, month and year, as in %d/%m/%Y: "
+        "monthly figures cannot be used"
+    )
 
 
 def _by_pattern(text: str, pattern: str) -> int:

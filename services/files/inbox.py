@@ -65,6 +65,11 @@ def scan(inbox: Path) -> Listing:
     return listing
 
 
+def printable(path: Path) -> str:
+    """A path as text that can be stored and mailed, whatever bytes its name holds."""
+    return os.fsencode(path).decode(errors="backslashreplace")
+
+
 def reason_file(path: Path) -> Path:
     """Where the reason for rejecting `path` is written. `scan` passes over such files."""
     return path.with_name(path.name + REASON_SUFFIX)

@@ -25,8 +25,8 @@ class Table:
     preamble: list[list[str]]  # the filled cells of each row above the header
     columns: list[Column]
     lines: NDArray[np.int32]
-    widths: NDArray[np.int32]  # how many cells each row was written with
     overlong: NDArray[np.bool_]  # rows that run past the header, so that their cells may be shifted
+    cut_off: bool = False  # the file stops within its last row
 
     def __len__(self) -> int:
         return len(self.lines)
@@ -43,6 +43,7 @@ class Table:
                 [column for column in self.columns if column.name == name]
                 or [c for c in self.columns if name_key(c.name).replace(" ", "") == key != ""]
                 or [c for c in self.columns if key and key in spellings(c.name)]
+                or [c for c in self.columns if "/" in name and spellings(name) & spellings(c.name)]
             )
             if any(other.texts() != found[0].texts() for other in found[1:]):
                 both = " and ".join(repr(column.name) for column in found[:2])
@@ -64,7 +65,7 @@ class Table:
         if rows.all():
             return self
         columns = [column.take(rows) for column in self.columns]
-        kept = self.lines[rows], self.widths[rows], self.overlong[rows]
+        kept = self.lines[rows], self.overlong[rows], self.cut_off and bool(rows[-1])
         return Table(self.name, self.sheet, self.preamble, columns, *kept)
 
     def overlong_message(self) -> str:
@@ -95,7 +96,11 @@ def parse_tables(
         above, names, first_line, body = split_header(rows, expect, header)
         if names:
             columns, widths, overlong = gather_columns(label, names, first_line, body)
-            table = Table(label, sheet, above, columns, columns[0].lines, widths, overlong)
+            short = len(widths) > 0 and widths[-1] < (
+                widths[-2] if len(widths) > 1 else len(columns)
+            )
+            cut_off = bool(short) and sheet is None and not content.endswith((b"\n", b"\r", b"\0"))
+            table = Table(label, sheet, above, columns, columns[0].lines, overlong, cut_off)
             tables.append(table.take(data_rows(columns)))
     if not tables:
         raise InputError(f"{name} is empty")

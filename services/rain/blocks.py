@@ -14,7 +14,6 @@ from services.store.schema import insert_into
 
 Readings = NDArray[Any]
 
-BLOCK_DAYS = 256
 _NAMES_PER_QUERY = 500
 
 
@@ -25,6 +24,7 @@ class Series:
     name: str
     dtype: np.dtype[Any]
     keys_per_day: int
+    block_days: int
 
     def empty(self) -> Readings:
         return np.empty(0, self.dtype)
@@ -39,14 +39,18 @@ class Series:
 
 # `key` counts days from 1970.
 DAYS = Series(
-    "days", np.dtype([("key", "<i4"), ("mm", "<f4"), ("status", "u1"), ("span", "<u2")]), 1
+    "days",
+    np.dtype([("key", "<i4"), ("mm", "<f4"), ("status", "u1"), ("span", "<u2")]),
+    keys_per_day=1,
+    block_days=256,
 )
 # Rows shorter than a day. `key` is twice the minute on the gauge's clock, plus one in the hour
 # that repeats when the clocks go back. `day` is the one that the row counts towards.
 INTERVALS = Series(
     "intervals",
     np.dtype([("key", "<i8"), ("mm", "<f4"), ("status", "u1"), ("day", "<i4")]),
-    2 * DAY_MINUTES,
+    keys_per_day=2 * DAY_MINUTES,
+    block_days=8,
 )
 
 
@@ -61,9 +65,9 @@ def read_blocks(
     columns = rain_blocks.c
     query = select(columns.station, columns.readings).where(columns.series == series.name)
     if first_day is not None:
-        query = query.where(columns.block >= first_day // BLOCK_DAYS)
+        query = query.where(columns.block >= first_day // series.block_days)
     if last_day is not None:
-        query = query.where(columns.block <= last_day // BLOCK_DAYS)
+        query = query.where(columns.block <= last_day // series.block_days)
     query = query.order_by(columns.station, columns.block)
     pieces, wanted = defaultdict(list), list(names)
     for start in range(0, len(wanted), _NAMES_PER_QUERY):
@@ -77,7 +81,7 @@ def changed_blocks(
     series: Series, name: str, readings: Readings, changed: Readings
 ) -> Iterator[dict[str, Any]]:
     """The rows to write. `readings` must hold all of each block that `changed` touches."""
-    size = BLOCK_DAYS * series.keys_per_day
+    size = series.block_days * series.keys_per_day
     blocks = np.array(sorted(set((changed["key"] // size).tolist())), np.int64)
     bounds = np.searchsorted(readings["key"], [blocks * size, (blocks + 1) * size]).tolist()
     for block, start, stop in zip(blocks.tolist(), *bounds, strict=True):

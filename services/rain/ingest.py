@@ -29,7 +29,7 @@ from services.rain.intervals import (
 )
 from services.rain.merge import merge, one_per_key
 from services.rain.record import date_of, day_number, status_in
-from services.rain.report import Report, station_key
+from services.rain.report import Report, overlaid, station_key
 from services.store.rain import (
     DAY_MINUTES,
     Station,
@@ -41,6 +41,7 @@ from services.store.rain import (
 
 EXTREME_MM = 500.0
 MOVED_DEGREES = 0.05
+_PROMPT = timedelta(minutes=READING_SLACK_MINUTES)
 _SETTLED = (Status.OK, Status.TRACE, Status.INCOMPLETE)
 
 
@@ -64,8 +65,8 @@ class Stored:
 
 def store_reports(db: Connection, reports: Sequence[Report], receipt: Receipt) -> Stored:
     """Store what is new or corrected, and keep each change as a revision. Safe to repeat."""
-    known = {(station.kind, station_key(station.name)): station for station in all_stations(db)}
-    before = [known.get((r.station.kind, station_key(r.station.name))) for r in reports]
+    known = {station_key(station.name): station for station in all_stations(db)}
+    before = [known.get(station_key(report.station.name)) for report in reports]
     names = [station.name for station in before if station]
     spans = [keys for r in reports for keys in (r.days["key"], r.timed["day"]) if len(keys)]
     first = min((int(keys.min()) for keys in spans), default=0) - 2 * NEIGHBOUR_DAYS
@@ -76,9 +77,12 @@ def store_reports(db: Connection, reports: Sequence[Report], receipt: Receipt) -
 
     stored, touched = Stored(), []
     for old, report in zip(before, reports, strict=True):
+        if old and old.kind != report.station.kind:
+            stored.notes.append(f"{old.name} is the name of a {old.kind}: its rows were skipped")
+            continue
         station, new = _updated(old, report, stored.notes), report.days
         if len(report.timed):
-            station, totals = _add_timed(station, report.timed, intervals, receipt)
+            station, totals = _add_timed(station, report, intervals, receipt)
             new = one_per_key(np.concatenate([totals, new]))[0]
         if station.kind == "gauge":
             # The last row of a day can be written a little before the day ends.
@@ -156,8 +160,7 @@ class _Writer:
 def _updated(old: Station | None, report: Report, notes: list[str]) -> Station:
     station = report.station
     if old:
-        given = {key: value for key, value in vars(station).items() if value is not None}
-        station = replace(old, **given | {"name": old.name, "source": old.source or station.source})
+        station = overlaid(old, station)
         was, now = (np.array([s.latitude, s.longitude], float) for s in (old, station))
         if np.abs(now - was).max() > MOVED_DEGREES:
             notes.append(f"{old.name} moved from {was[0]:g}, {was[1]:g} to {now[0]:g}, {now[1]:g}")
@@ -167,13 +170,17 @@ def _updated(old: Station | None, report: Report, notes: list[str]) -> Station:
 
 
 def _add_timed(
-    station: Station, timed: Readings, intervals: _Writer, receipt: Receipt
+    station: Station, report: Report, intervals: _Writer, receipt: Receipt
 ) -> tuple[Station, Readings]:
     """The totals of the days that these rows touch, counting the rows that came earlier."""
+    timed = report.timed
     new = one_per_key(place_intervals(timed, station, receipt.region_zone))[0]
     if len(new) > 2 and (typical_step(new["key"] // 2) or 0) >= DAILY_GAP_MINUTES:
         return daily_readings(timed, station)
     merged = intervals.add(station.name, new)[0]
+    if station.kind == "model":  # its file states the step
+        totals = day_totals(merged, np.unique(new["day"]), station, receipt.region_zone)
+        return station, _modelled(totals, station, report.forecast, receipt)
     near = np.abs(merged["day"] - np.clip(merged["day"], new["day"][0], new["day"][-1]))
     recent = merged[near <= NEIGHBOUR_DAYS]
     step = typical_step(recent["key"] // 2) or station.step_minutes
@@ -196,7 +203,11 @@ def _judged(days: Readings, gauge: Station, receipt: Receipt, slack: timedelta) 
     to_come = days["key"] > day_number(gauge.day_at(receipt.received_at, zone)) + 1
     days = days[~to_come | (days["status"] != Status.MISSING)]
     status = days["status"]
-    written = receipt.received_at - receipt.age + slack
+    written = receipt.received_at - receipt.age
+    latest = days["key"][status != Status.MISSING].max(initial=0)
+    if receipt.age < _PROMPT or latest > day_number(gauge.day_at(written, zone)) + 1:
+        written = receipt.received_at  # the file is fresh, or its date cannot be right
+    written += slack
     unfinished = days["key"] >= day_number(gauge.day_at(written, zone))
     status[unfinished & status_in(status, _SETTLED)] = Status.PARTIAL
     status[(status == Status.OK) & (days["mm"] > receipt.extreme_mm)] = Status.EXTREME
@@ -204,6 +215,16 @@ def _judged(days: Readings, gauge: Station, receipt: Receipt, slack: timedelta) 
         status[days["key"] > day_number(gauge.day_at(receipt.received_at, zone)) + 1] = (
             Status.FUTURE
         )
+    return days
+
+
+def _modelled(days: Readings, point: Station, forecast: bool, receipt: Receipt) -> Readings:
+    status, written = days["status"], receipt.received_at - receipt.age
+    unfinished = days["key"] >= day_number(point.day_at(written, receipt.region_zone))
+    status[status == Status.OK] = Status.MODEL
+    status[unfinished & (status != Status.MISSING)] = (
+        Status.FORECAST if forecast else Status.PARTIAL
+    )
     return days
 
 

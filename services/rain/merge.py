@@ -6,7 +6,7 @@ from services.rain.blocks import Readings
 from services.rain.record import status_in
 from services.store.rain import Status
 
-_MEASURED = (Status.OK, Status.TRACE, Status.EXTREME)
+_MEASURED = (Status.OK, Status.TRACE, Status.EXTREME, Status.MODEL)
 _LOWER_BOUND = (Status.PARTIAL, Status.INCOMPLETE)
 
 

@@ -8,8 +8,8 @@ from typing import Any
 
 import numpy as np
 
+from services import http
 from services.errors import SourceUnavailable
-from services.http import HttpError, fetch
 from services.rain.blocks import DAYS
 from services.rain.record import day_number
 from services.rain.report import Report
@@ -23,7 +23,7 @@ DAYS_AHEAD = 3
 POINTS_PER_REQUEST = 100
 # Of the free service, less a tenth for other programs at the same address.
 CALL_LIMITS = {60: 540, 3600: 4500, 86400: 9000}
-ARCHIVE_DEADLINE_SECONDS = 120.0
+_DEADLINES_PER_ARCHIVE_REQUEST = 4
 
 
 class RateLimited(SourceUnavailable):
@@ -82,7 +82,9 @@ class OpenMeteo:
     ) -> list[Report]:
         days = {"start_date": first.isoformat(), "end_date": last.isoformat()}
         url = f"{self.archive_url.rstrip('/')}/v1/archive"
-        return self._ask(url, points, now, days, ARCHIVE_DEADLINE_SECONDS)
+        return self._ask(
+            url, points, now, days, _DEADLINES_PER_ARCHIVE_REQUEST * http.DEADLINE_SECONDS
+        )
 
     def _ask(
         self,
@@ -100,8 +102,8 @@ class OpenMeteo:
             "apikey": self.key,
         }
         try:
-            document = fetch(url, params=query, deadline_seconds=deadline_seconds).json()
-        except HttpError as error:
+            document = http.fetch(url, params=query, deadline_seconds=deadline_seconds).json()
+        except http.HttpError as error:
             raise self._explained(error) from None
         # One place comes as an object. Positions in the reply are the model cell's, not ours.
         places = document if isinstance(document, list) else [document]
@@ -109,7 +111,7 @@ class OpenMeteo:
             raise SourceUnavailable(f"Open-Meteo sent {len(places)} places for {len(points)} asked")
         return [_report(place, point, now) for place, point in zip(places, points, strict=True)]
 
-    def _explained(self, error: HttpError) -> SourceUnavailable:
+    def _explained(self, error: http.HttpError) -> SourceUnavailable:
         try:
             reason = str(json.loads(error.body)["reason"])
         except (ValueError, KeyError, TypeError, RecursionError):

@@ -2,12 +2,12 @@
 
 import re
 import unicodedata
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 import numpy as np
 
 from services.rain.blocks import DAYS, Readings
-from services.store.rain import Station
+from services.store.rain import Station, Status
 
 # Rows with a time of day, as written. `minute` runs to 1440; `offset` is from UTC, NaN if unstated.
 TIMED = np.dtype(
@@ -30,6 +30,17 @@ class Report:
     days: Readings = field(default_factory=DAYS.empty)
     timed: Readings = field(default_factory=lambda: np.empty(0, TIMED))
     kept_in_utc: bool = False  # the table's time column is labelled UTC
+    forecast: bool = False  # a model's timed rows run on into the future
+
+    @property
+    def has_figures(self) -> bool:
+        return any((rows["status"] != Status.MISSING).any() for rows in (self.days, self.timed))
+
+
+def overlaid(station: Station, stated: Station | None) -> Station:
+    """`station`, under its own name, with whatever `stated` says about it."""
+    given = vars(stated).items() if stated else ()
+    return replace(station, **{k: v for k, v in given if v not in (None, "") and k != "name"})
 
 
 def station_key(name: str) -> str:

@@ -1,7 +1,7 @@
 """Rain stations and their readings. `services.rain.record` reads the readings as arrays."""
 
 import uuid
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import asdict, dataclass
 from datetime import date, datetime, time, timedelta, tzinfo
 from enum import IntEnum
@@ -10,7 +10,7 @@ from zoneinfo import ZoneInfo
 
 from sqlalchemy import Column, Connection, Float, Integer, LargeBinary, Table, Text, func, select
 
-from services.store.schema import UtcTime, insert_into, metadata
+from services.store.schema import UtcTime, insert_into, metadata, upsert
 from services.store.sources import read_cursor, save_cursor
 
 DAY_MINUTES = 1440
@@ -52,9 +52,11 @@ rain_revisions = Table(
     Column("readings", LargeBinary, nullable=False),
 )
 
-rain_inbox_files = Table(
-    "rain_inbox_files",
+# The size and time that each file in a watched folder had when it was read.
+rain_files = Table(
+    "rain_files",
     metadata,
+    Column("source", Text, primary_key=True),
     Column("path", Text, primary_key=True),
     Column("signature", Text, nullable=False),
 )
@@ -114,11 +116,8 @@ class Station:
 
 def all_stations(db: Connection) -> list[Station]:
     """Sorted by name, including those with no position."""
-    return sorted((Station(*row) for row in db.execute(select(rain_stations))), key=_name)
-
-
-def _name(station: Station) -> str:
-    return station.name
+    stations = (Station(*row) for row in db.execute(select(rain_stations)))
+    return sorted(stations, key=lambda station: station.name)
 
 
 def save_stations(db: Connection, stations: Sequence[Station]) -> None:
@@ -140,3 +139,17 @@ def history_marker(db: Connection, before: date) -> int:
     """Rises whenever a reading of a day before `before` is added or changed."""
     earlier = rain_revisions.c.first_day < (before - date(1970, 1, 1)).days
     return db.scalar(select(func.max(rain_revisions.c.id)).where(earlier)) or 0
+
+
+def file_signatures(db: Connection, source: str) -> dict[str, str]:
+    rows = db.execute(select(rain_files).where(rain_files.c.source == source))
+    return {row.path: row.signature for row in rows}
+
+
+def save_file_signature(db: Connection, source: str, path: str, signature: str) -> None:
+    upsert(db, rain_files, source=source, path=path, signature=signature)
+
+
+def forget_files(db: Connection, source: str, paths: Iterable[str]) -> None:
+    for path in paths:
+        db.execute(rain_files.delete().filter_by(source=source, path=path))

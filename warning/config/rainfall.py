@@ -61,10 +61,11 @@ class GridSource(Section):
     name: SourceName
     folder: ConfigPath
     variable: str | None = None
-    forecast: bool = False
     # Whether a time in the file opens or closes its interval, where the file has no bounds.
     time_marks: Literal["start", "end"] | None = None
-    running_total: bool = False  # values add up from 00:00 UTC, as in ERA5-Land
+    # Whether values add up: from 00:00 UTC as in ERA5-Land, or from the start of a forecast run.
+    accumulated: Literal["no", "daily", "run"] | None = None
+    max_points: int = Field(100, ge=1, le=2000)  # finer grids are averaged down to this many
     poll_seconds: PositiveFloat = 600
 
 

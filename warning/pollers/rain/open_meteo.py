@@ -73,6 +73,14 @@ def poll_history(settings: OpenMeteoConfig, context: Context) -> None:
     fetch_history(settings, context)
 
 
+def check_history(settings: OpenMeteoConfig, context: Context) -> str:
+    now = context.now()
+    day = now.date() - timedelta(days=30)
+    if not len(_client(settings).history(_points(settings, context)[:1], day, day, now)[0].days):
+        raise SourceUnavailable("Open-Meteo's archive sent no usable rain")
+    return f"the archive answers; {settings.history_years} years are fetched for each point"
+
+
 def check(settings: OpenMeteoConfig, context: Context) -> str:
     points = _points(settings, context)
     if not _has_forecast(_client(settings).recent(points[:1], context.now())[0]):

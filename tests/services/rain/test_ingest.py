@@ -1,0 +1,69 @@
+from datetime import date, timedelta
+
+import numpy as np
+from hypothesis import given
+from hypothesis import strategies as st
+
+from services.rain.ingest import Receipt, store_days, store_reports
+from services.rain.options import TableOptions
+from services.rain.record import load_rain
+from services.rain.station_files import read_station_file
+from services.store.database import Store
+from services.store.rain import Station, Status, change_marker, history_marker
+from tests.clock import utc
+
+RIDGE = Station("Ridge", 34.5, 73.4)
+RECEIPT = Receipt("test", utc("2024-07-15 06:00"))
+START = date(1969, 12, 25)  # a block ends a week later
+STORE = Store("sqlite://")
+
+
+def empty_store():
+    """A transaction that is never committed."""
+    db = STORE.engine.connect()
+    db.exec_driver_sql("BEGIN")
+    return db
+
+
+@given(
+    st.lists(st.tuples(st.integers(0, 12), st.lists(st.none() | st.integers(0, 400), max_size=9)))
+)
+def test_the_last_figure_for_each_day_stands_and_repeats_change_nothing(deliveries):
+    expected = np.full(22, np.nan)
+    with empty_store() as db:
+        for offset, figures in deliveries:
+            mm = np.array(figures, float) / 10
+            np.copyto(expected[offset : offset + len(mm)], mm, where=~np.isnan(mm))
+            store_days(db, RIDGE, START + timedelta(offset), mm, RECEIPT)
+            marker = change_marker(db)
+            store_days(db, RIDGE, START + timedelta(offset), mm, RECEIPT)
+            assert change_marker(db) == marker
+        record = load_rain(db, START, START + timedelta(21), [RIDGE])
+    np.testing.assert_array_equal(record.mm[0], expected)
+    np.testing.assert_array_equal(record.whole_day[0], ~np.isnan(expected))
+
+
+@given(st.permutations(range(24)), st.integers(1, 8))
+def test_hours_in_any_order_are_a_lower_bound_until_the_last_has_come(order, per_file):
+    with empty_store() as db:
+        for start in range(0, 24, per_file):
+            rows = [f"Ridge,2024-07-01 {h}:00,{h + 1}\n" for h in order[start : start + per_file]]
+            content = ("station,date,rain_mm\n" + "".join(rows)).encode()
+            found = read_station_file(content, "f", "test", TableOptions(), {})
+            store_reports(db, found.reports, RECEIPT)
+            record, come = load_rain(db, stations=[RIDGE]), order[: start + per_file]
+            assert record.mm.tolist() == [[sum(come) + len(come)]]
+            assert record.whole_day.tolist() == [[len(come) == 24]]
+
+
+def test_a_withdrawn_figure_is_no_figure_and_gauges_without_a_position_are_left_out():
+    with empty_store() as db:
+        assert load_rain(db).mm.shape == (0, 0)
+        store_days(db, Station("Nowhere"), START, [1], RECEIPT)
+        store_days(db, RIDGE, START, [80, 5], RECEIPT)
+        before = history_marker(db, START + timedelta(1))
+        store_days(db, Station("RIDGE"), START + timedelta(1), [6], RECEIPT)
+        assert history_marker(db, START + timedelta(1)) == before
+        store_days(db, RIDGE, START, [80], RECEIPT, Status.FAILED_QC)
+        assert history_marker(db, START + timedelta(1)) > before
+        np.testing.assert_array_equal(load_rain(db).mm, [[np.nan, 6]])
