@@ -42,6 +42,15 @@ class Tile(NamedTuple):
         width = min(self.col + self.width, other.col + other.width) - col
         return Tile(row, col, height, width) if height > 0 and width > 0 else None
 
+    def split(self, size: int) -> list["Tile"]:
+        """Squares of `size` cells, row by row. The last ones may be cut."""
+        south, east = self.row + self.height, self.col + self.width
+        return [
+            Tile(row, col, min(size, south - row), min(size, east - col))
+            for row in range(self.row, south, size)
+            for col in range(self.col, east, size)
+        ]
+
     def within(self, outer: "Tile") -> tuple[slice, slice]:
         """Where this tile lies in an array that covers `outer`."""
         return self._replace(row=self.row - outer.row, col=self.col - outer.col).slices
@@ -87,11 +96,10 @@ class Grid:
         part = self.whole.overlap(touching or self.whole)
         if part is None:
             return []
-        return [
-            Tile(row, col, min(size, self.height - row), min(size, self.width - col))
-            for row in range(part.row // size * size, part.row + part.height, size)
-            for col in range(part.col // size * size, part.col + part.width, size)
-        ]
+        top, left = part.row // size * size, part.col // size * size
+        south = min(self.height, -(-(part.row + part.height) // size) * size)
+        east = min(self.width, -(-(part.col + part.width) // size) * size)
+        return Tile(top, left, south - top, east - left).split(size)
 
     def centres(self, tile: Tile | None = None) -> tuple[Coordinates, Coordinates]:
         """The x of each column and the y of each row."""

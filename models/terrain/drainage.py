@@ -11,6 +11,9 @@ from models.grid import Cells, Grid
 MAX_ROUTING_CELLS = 4_000_000
 MIN_GRADIENT = 0.001  # keeps the wetness of flat ground finite
 
+_SETTLED, _SHORE, _INLAND = 0, 1, 2
+_LAST_OF_EQUALS = 1 << 31
+
 
 def routing_factor(grid: Grid) -> int:
     """Routing needs the whole grid in memory, so a large one is coarsened by this factor."""
@@ -31,8 +34,9 @@ def upstream_cells(elevation_m: Cells) -> Cells:
     bits = padded.view(np.int32).ravel()
     keys = np.where(bits < 0, bits ^ 0x7FFFFFFF, bits).astype(np.int64) << 32
     keys += np.arange(padded.size)
-    shore = np.sort(keys[(known & ~inland).ravel()])
-    counts = _flood(keys, shore, inland.ravel(), padded.shape[1]).reshape(padded.shape)
+    state = known.ravel().astype(np.int8) + inland.ravel()
+    shore = np.sort(keys[state == _SHORE]) | _LAST_OF_EQUALS
+    counts = _flood(keys, shore, state, padded.shape[1]).reshape(padded.shape)
     return np.where(known, counts, np.nan)[1:-1, 1:-1].astype(np.float32)
 
 
@@ -45,25 +49,27 @@ def wetness_index(area_per_width_m: Cells, slope_deg: Cells) -> Cells:
 
 @njit(cache=True, nogil=True)
 def _flood(
-    keys: NDArray[np.int64], shore: NDArray[np.int64], dry: NDArray[np.bool_], width: int
+    keys: NDArray[np.int64], shore: NDArray[np.int64], state: NDArray[np.int8], width: int
 ) -> Cells:
     heap, size = np.empty(len(keys) + 1, np.int64), len(shore)
     heap[1 : size + 1] = shore  # sorted, so already a heap
     drains_to, order = np.zeros(len(keys), np.int32), np.empty(len(keys), np.int32)
     reached = 0
     while size:
-        lowest = heap[1]
+        lowest = heap[1] & ~_LAST_OF_EQUALS
         size -= 1
         _replace_lowest(heap, size, heap[size + 1])
         cell = lowest & 0xFFFFFFFF
-        order[reached] = cell
+        order[reached], state[cell] = cell, _SETTLED
         reached += 1
         for step in (-width - 1, -width, -width + 1, -1, 1, width - 1, width, width + 1):
-            if dry[cell + step]:
-                dry[cell + step] = False
-                drains_to[cell + step] = cell
+            neighbour = cell + step
+            if state[neighbour] == _SETTLED:
+                continue
+            if state[neighbour] == _INLAND:
                 size += 1
-                _rise(heap, size, max(keys[cell + step], lowest + step))  # a pit fills to here
+                _rise(heap, size, max(keys[neighbour], lowest + step))  # a pit fills to here
+            drains_to[neighbour], state[neighbour] = cell, _SETTLED
     counts = np.ones(len(keys), np.float32)
     for cell in order[:reached][::-1]:
         counts[drains_to[cell]] += counts[cell]  # outlets drain to cell 0, in the padding

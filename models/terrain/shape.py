@@ -9,6 +9,7 @@ import numpy as np
 from numba import njit
 
 from models.grid import Cells
+from models.terrain.windows import window_max, window_mean
 
 RELIEF_RADIUS_M = 250
 
@@ -41,56 +42,30 @@ def shape(elevation_m: Cells, cell_m: float) -> Shape:
     return found
 
 
-def relief_radius(cell_m: float) -> int:
+def terrain_margin(cell_m: float) -> int:
+    return max(4, _relief_radius(cell_m))
+
+
+def terrain_factors(elevation_m: Cells, cell_m: float) -> dict[str, Cells]:
+    """The shape, and the same over wider squares. Takes a margin of `terrain_margin` cells."""
+    margin, radius = terrain_margin(cell_m), _relief_radius(cell_m)
+    near = shape(_trimmed(elevation_m, margin - 4), cell_m)
+    heights, slopes = _trimmed(elevation_m, margin - radius), _trimmed(near.slope, 1)
+    return {name: _trimmed(values, 3) for name, values in near._asdict().items()} | {
+        "relief": window_max(heights, radius) + window_max(-heights, radius),
+        "tpi": _trimmed(heights, radius) - window_mean(heights, radius),
+        "mean_slope": window_mean(slopes, 2),
+        "max_slope": window_max(slopes, 2),
+        "roughness": window_mean(np.abs(near.curvature), 3),
+    }
+
+
+def _relief_radius(cell_m: float) -> int:
     return min(32, max(1, round(RELIEF_RADIUS_M / cell_m)))
 
 
-@njit(cache=True, nogil=True, error_model="numpy")
-def relief_and_position(elevation_m: Cells, radius: int) -> tuple[Cells, Cells]:
-    """In a square window: highest less lowest, and the cell's height above the mean (TPI)."""
-    size = 2 * radius + 1
-    height, width = elevation_m.shape[0] - 2 * radius, elevation_m.shape[1] - 2 * radius
-    relief, position = np.empty((height, width), np.float32), np.empty((height, width), np.float32)
-    wide = elevation_m.shape[1]
-    high, low = np.empty(wide, np.float32), np.empty(wide, np.float32)
-    top, bottom = np.empty(width, np.float32), np.empty(width, np.float32)
-    total, count = np.zeros(wide), np.zeros(wide)
-    for row in range(size - 1):
-        _add_row(total, count, elevation_m[row], 1.0)
-    for row in range(height):
-        _add_row(total, count, elevation_m[row + size - 1], 1.0)
-        high[:], low[:], top[:], bottom[:] = -np.inf, np.inf, -np.inf, np.inf
-        for offset in range(size):
-            _widen(high, low, elevation_m[row + offset], elevation_m[row + offset])
-        for offset in range(size):
-            _widen(top, bottom, high[offset:], low[offset:])
-        window_total, window_count = total[: size - 1].sum(), count[: size - 1].sum()
-        for col in range(width):
-            window_total += total[col + size - 1]
-            window_count += count[col + size - 1]
-            centre = elevation_m[row + radius, col + radius]
-            position[row, col] = centre - window_total / window_count
-            relief[row, col] = np.nan if np.isnan(centre) else top[col] - bottom[col]
-            window_total -= total[col]
-            window_count -= count[col]
-        _add_row(total, count, elevation_m[row], -1.0)
-    return relief, position
-
-
-@njit(cache=True, nogil=True)
-def _add_row(total: np.ndarray, count: np.ndarray, values: Cells, sign: float) -> None:
-    for i in range(len(total)):
-        known = not np.isnan(values[i])
-        total[i] += sign * values[i] if known else 0.0
-        count[i] += sign if known else 0.0
-
-
-@njit(cache=True, nogil=True)
-def _widen(high: Cells, low: Cells, above: Cells, below: Cells) -> None:
-    for i in range(len(high)):  # NaN loses both comparisons
-        high[i] = above[i] if above[i] > high[i] else high[i]
-    for i in range(len(low)):
-        low[i] = below[i] if below[i] < low[i] else low[i]
+def _trimmed(values: Cells, cells: int) -> Cells:
+    return np.ascontiguousarray(values[cells : -cells or None, cells : -cells or None])
 
 
 @njit(cache=True, nogil=True)

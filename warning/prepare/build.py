@@ -11,9 +11,10 @@ from services.errors import InputError
 from services.region.manifest import Manifest, fingerprint, read_manifest, write_manifest
 from warning.config.region import LayerConfig, RegionConfig
 from warning.context import Context
+from warning.prepare import open_data
 from warning.prepare.elevation import build_elevation
 from warning.prepare.layers import build_layer
-from warning.prepare.terrain import build_drainage, build_river_distance, build_shape
+from warning.prepare.terrain import SHAPE_UNITS, build_drainage, build_river_distance, build_shape
 from warning.prepare.workshop import Step, Workshop, digest
 from warning.prepare.zones import build_zones
 from warning.progress import track
@@ -22,14 +23,20 @@ from warning.progress import track
 def prepare(context: Context, warm: bool = True) -> list[str]:
     """Returns the names of the steps that had to be done."""
     with _alone_in(context.region_dir):
-        settings = context.config.region
+        notes = open_data.fetch_lacking(context)
         workshop = Workshop(context.region_dir)
-        manifest = _build(workshop, settings, [])
+        manifest = _build(workshop, open_data.with_open_data(context), notes)
         _publish(context.region_dir, manifest)
         workshop.sweep(manifest.version)
+    open_data.fetch_rain_history(context)
     if warm:
         _warm(context)
     return workshop.redone
+
+
+def is_up_to_date(context: Context) -> bool:
+    """Whether the region was prepared from the settings and files as they are now."""
+    return read_manifest(context.region_dir).settings == _inputs(open_data.with_open_data(context))
 
 
 def build_terrain(workshop: Workshop, settings: RegionConfig) -> tuple[Step, Step]:
@@ -43,7 +50,9 @@ def build_terrain(workshop: Workshop, settings: RegionConfig) -> tuple[Step, Ste
     )
     elevation = base.file("elevation")
     shape = workshop.run(
-        "shape", base.key, partial(build_shape, elevation, bool(settings.dem_unit))
+        "shape",
+        (base.key, list(SHAPE_UNITS)),
+        partial(build_shape, elevation, bool(settings.dem_unit)),
     )
     flow = workshop.run(
         "drainage", base.key, partial(build_drainage, elevation, shape.file("slope"))
@@ -56,6 +65,7 @@ def build_terrain(workshop: Workshop, settings: RegionConfig) -> tuple[Step, Ste
 
 
 def _build(workshop: Workshop, settings: RegionConfig, notes: list[str]) -> Manifest:
+    made_from = _inputs(settings)  # first, so that a file changed meanwhile shows as changed
     base, shape = build_terrain(workshop, settings)
     naming = settings.model_dump(include={"zones_layer", "zone_name_field", "block_km"})
     files = [digest(path) for path in (settings.zones, settings.places, settings.boundary)]
@@ -78,7 +88,16 @@ def _build(workshop: Workshop, settings: RegionConfig, notes: list[str]) -> Mani
         lsi_label="user's" if "lsi" in settings.layers else "untrained",
         credits=settings.credits,
         notes=notes + [note for step in workshop.steps for note in step.notes],
-        settings=fingerprint(),
+        settings=made_from,
+    )
+
+
+def _inputs(settings: RegionConfig) -> str:
+    files = {"dem", "zones", "places", "boundary"}
+    return fingerprint(
+        settings.model_dump(exclude=files | {"layers", "name", "timezone", "open_data"}),
+        {key: digest(getattr(settings, key)) for key in files},
+        {name: _described(layer) for name, layer in settings.layers.items()},
     )
 
 

@@ -7,7 +7,7 @@ import numpy as np
 from models.grid import Cells, Tile
 from models.terrain.drainage import routing_factor, upstream_cells, wetness_index
 from models.terrain.interpolation import stretch
-from models.terrain.shape import relief_and_position, relief_radius, shape
+from models.terrain.shape import terrain_factors, terrain_margin
 from models.terrain.starting_lsi import starting_lsi
 from services.errors import InputError
 from services.region.layer_file import LayerFile
@@ -23,6 +23,9 @@ SHAPE_UNITS = {
     "profile_curvature": "1/100 m",
     "relief": "m",
     "tpi": "m",
+    "mean_slope": "degrees",
+    "max_slope": "degrees",
+    "roughness": "1/100 m",
 }
 CLIFF_DEG, MAX_CLIFF_SHARE = 60, 0.2  # no real range has so much ground so steep
 
@@ -77,11 +80,9 @@ def build_river_distance(
 
 def _shape(elevation: LayerFile, tile: Tile) -> tuple[Cells, ...]:
     cell_m = elevation.grid.cell_m
-    radius = relief_radius(cell_m)
-    heights = elevation.read(tile, radius)
-    found = shape(heights[tile.grown(1).within(tile.grown(radius))], cell_m)
-    lsi = starting_lsi(found.slope, found.plan_curvature, cell_m)
-    return *found, *relief_and_position(heights, radius), lsi
+    found = terrain_factors(elevation.read(tile, terrain_margin(cell_m)), cell_m)
+    lsi = starting_lsi(found["slope"], found["plan_curvature"], cell_m)
+    return *(found[name] for name in SHAPE_UNITS), lsi
 
 
 def _drainage(routed: LayerFile, slope: LayerFile, factor: int, tile: Tile) -> tuple[Cells, Cells]:

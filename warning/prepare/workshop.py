@@ -2,12 +2,12 @@
 
 import hashlib
 import json
-import os
 import shutil
 import time
 from collections.abc import Callable, Iterable, Sequence
 from contextlib import ExitStack
 from dataclasses import asdict, dataclass, field
+from functools import lru_cache
 from pathlib import Path
 from typing import Any
 
@@ -137,14 +137,17 @@ def digest(path: Path | None) -> str:
         return ""
     if not path.is_file():
         raise InputError(f"{path} not found")
-    sums = []
-    for each in (path, *_side_files(path)):
-        try:
-            with each.open("rb") as file:
-                sums.append(hashlib.file_digest(file, "sha256").hexdigest())
-        except OSError as error:
-            raise InputError(f"{each} cannot be read ({os.strerror(error.errno or 0)})") from None
-    return fingerprint(sums)
+    try:
+        files = (path, *_side_files(path))
+        return fingerprint([_sha256(each, each.stat().st_ctime_ns) for each in files])
+    except OSError as error:
+        raise InputError(f"{error.filename} cannot be read ({error.strerror})") from None
+
+
+@lru_cache(maxsize=64)
+def _sha256(path: Path, *_state: object) -> str:
+    with path.open("rb") as file:
+        return hashlib.file_digest(file, "sha256").hexdigest()
 
 
 def _side_files(path: Path) -> Iterable[Path]:
