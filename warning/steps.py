@@ -4,9 +4,11 @@ Each is safe to repeat, and each keeps its failure to itself so that the others 
 """
 
 import logging
+import threading
 import time
 from collections.abc import Callable
 from datetime import datetime
+from functools import partial
 from importlib import import_module
 from typing import TypeVar
 
@@ -28,16 +30,19 @@ T = TypeVar("T")
 
 # How long a trigger may go without a clean assessment before it counts as blind.
 ASSESSMENT_STALE_SECONDS = {Trigger.EARTHQUAKE: 600, Trigger.RAIN: 600, Trigger.IMAGERY: 6 * 3600}
+# Mail has this head start on the maps. A slower server is left to the background.
+MAIL_WAIT_SECONDS = 0.5
+
+_issuing = threading.Lock()
 
 
-def run_once(context: Context) -> None:
-    """Poll, assess and deliver. An earthquake's mail leaves before the slower triggers start."""
-    sources = register(context)
+def run_once(context: Context, sources: list[Source] | None = None) -> None:
+    """Poll, assess and deliver. An earthquake's mail leaves before the slower triggers start.
 
-    def publish() -> None:
-        issue(context)
-        deliver(context)
-
+    An exercise gives its own `sources` in place of those in the config.
+    """
+    sources = register(context, sources)
+    publish = partial(publish_news, context)
     for trigger in context.config.triggers:
         for source in sources:
             if source.trigger == trigger:
@@ -46,9 +51,9 @@ def run_once(context: Context) -> None:
                     assess(context, trigger, publish)
         if trigger != Trigger.EARTHQUAKE:
             assess(context, trigger, publish)
-    issue(context)
+    _issue(context)
     keep_desk(context)
-    deliver(context)
+    guarded("outbox", lambda: deliver_due(context, at_once=True))
 
 
 def sources_of(config: Config) -> list[Source]:
@@ -59,9 +64,9 @@ def sources_of(config: Config) -> list[Source]:
     ]
 
 
-def register(context: Context) -> list[Source]:
+def register(context: Context, sources: list[Source] | None = None) -> list[Source]:
     """Give every source a health record, so that one that never answers shows as blind."""
-    sources = sources_of(context.config)
+    sources = sources_of(context.config) if sources is None else sources
     rows = [(each.name, each.trigger, each.stale_after_seconds, each.watches) for each in sources]
     rows += [
         (assessment_step(trigger), trigger, ASSESSMENT_STALE_SECONDS[trigger], False)
@@ -98,13 +103,15 @@ def warm(context: Context, trigger: Trigger) -> None:
     guarded(f"warming the {trigger} trigger", lambda: import_module(module).warm(context))
 
 
-def issue(context: Context) -> None:
-    guarded("policy", lambda: evaluate(context))
-    guarded("bulletins", lambda: issue_pending(context))
+def publish_news(context: Context, wait_seconds: float = MAIL_WAIT_SECONDS) -> None:
+    _issue(context)
+    guarded("outbox", lambda: deliver_due(context, wait_seconds=wait_seconds))
 
 
-def deliver(context: Context) -> None:
-    guarded("outbox", lambda: deliver_due(context))
+def _issue(context: Context) -> None:
+    with _issuing:
+        guarded("policy", lambda: evaluate(context))
+        guarded("bulletins", lambda: issue_pending(context))
 
 
 def keep_desk(context: Context) -> None:

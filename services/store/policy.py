@@ -1,5 +1,6 @@
 """The policy's state, and the assessments and rulings that it has yet to take in."""
 
+from collections.abc import Generator
 from datetime import datetime
 
 from sqlalchemy import Column, Connection, Integer, Table, Text, func, select
@@ -67,3 +68,20 @@ def add_decision(db: Connection, at: datetime, has_news: bool, document: str) ->
 
 def latest_decision_document(db: Connection) -> str | None:
     return db.scalar(select(decisions.c.document).order_by(decisions.c.id.desc()).limit(1))
+
+
+def decisions_back_from(db: Connection, at: datetime) -> Generator[tuple[int, str], None, None]:
+    """The id and document of each decision made by `at`, newest first, read as they are needed."""
+    query = select(decisions.c.id, decisions.c.document).where(decisions.c.at <= at)
+    newest_first = query.order_by(decisions.c.id.desc()).execution_options(yield_per=50)
+    with db.execute(newest_first) as rows:
+        for row in rows:
+            yield row.id, row.document
+
+
+def assessments_by(db: Connection, at: datetime, trigger: str, limit: int) -> list[str]:
+    """The documents of a trigger's last assessments made by `at`, newest first."""
+    query = select(assessments.c.document).where(
+        assessments.c.trigger == trigger, assessments.c.made_at <= at
+    )
+    return list(db.scalars(query.order_by(assessments.c.id.desc()).limit(limit)))

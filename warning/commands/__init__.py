@@ -10,11 +10,13 @@ from warning.commands import (
     daemon,
     desk,
     detect,
+    exercises,
     hindcast,
     imagery,
     quake,
     rain,
     region,
+    situation,
     train,
 )
 from warning.logs import start_logging
@@ -27,7 +29,19 @@ app = typer.Typer(
     rich_markup_mode=None,
 )
 training = typer.Typer(help="Fit a model on your own landslides.", no_args_is_help=True)
-for module in (region, daemon, desk, quake, rain, hindcast, detect, imagery, train):
+for module in (
+    exercises,
+    region,
+    daemon,
+    situation,
+    desk,
+    quake,
+    rain,
+    hindcast,
+    detect,
+    imagery,
+    train,
+):
     app.add_typer(module.app)
 for module in (train, hindcast, detect):
     training.add_typer(module.training)
@@ -38,5 +52,5 @@ def main() -> None:
     start_logging(logging.WARNING)
     try:
         app()
-    except (InputError, SourceUnavailable) as error:
+    except (InputError, SourceUnavailable, OSError) as error:
         sys.exit(f"error: {error}")

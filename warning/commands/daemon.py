@@ -1,3 +1,72 @@
+"""`run`, `check`, `backup` and `restore`."""
+
+import logging
+from pathlib import Path
+from typing import Annotated
+
 import typer
 
+from warning.commands.options import DEFAULT_CONFIG, ConfigOption, open_context
+from warning.logs import start_logging
+
 app = typer.Typer()
+
+
+@app.command()
+def run(
+    once: Annotated[bool, typer.Option("--once", help="Poll, assess, deliver and exit.")] = False,
+    config: ConfigOption = DEFAULT_CONFIG,
+) -> None:
+    """Keep watch: poll the sources, judge each zone and send bulletins."""
+    from warning.daemon.stopping import stop_signal
+
+    stopping = None if once else stop_signal()  # before the slow imports
+    from warning.daemon import service
+
+    start_logging(logging.INFO)
+    if stopping:
+        service.serve(open_context(config), stopping)
+    else:
+        service.run_once(open_context(config))
+
+
+@app.command()
+def check(config: ConfigOption = DEFAULT_CONFIG) -> None:
+    """Try the config, the data, each source and the mail server. Sends nothing."""
+    from warning.upkeep.checks import run_checks
+
+    failures = 0
+    for result in run_checks(open_context(config)):
+        typer.echo(f"{'ok  ' if result.passed else 'FAIL'}  {result.name}: {result.detail}")
+        if not result.passed:
+            failures += 1
+            if result.remedy:
+                typer.echo(f"      {result.remedy}")
+    raise typer.Exit(1 if failures else 0)
+
+
+@app.command()
+def backup(archive: Path, config: ConfigOption = DEFAULT_CONFIG) -> None:
+    """Write the whole state to a zip file. The daemon can keep running."""
+    from warning.upkeep.backup import back_up
+
+    back_up(open_context(config), archive)
+    typer.echo(f"Wrote {archive} ({archive.stat().st_size / 1e6:.1f} MB).")
+
+
+@app.command()
+def restore(
+    archive: Path,
+    to: Annotated[Path | None, typer.Option(help="Another folder, on SQLite.")] = None,
+    config: ConfigOption = DEFAULT_CONFIG,
+) -> None:
+    """Unpack a backup into an empty state folder and database."""
+    from warning.config import load_config
+    from warning.upkeep import backup
+
+    if to:
+        backup.restore(archive, to.resolve(), None)
+    else:
+        settings = load_config(config)
+        backup.restore(archive, to := settings.state_dir, settings.store.url)
+    typer.echo(f"Restored into {to}.")

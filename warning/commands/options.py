@@ -1,6 +1,7 @@
 """Options and output that the commands share."""
 
 import json
+from datetime import date
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
@@ -23,4 +24,8 @@ def open_context(config: Path) -> "Context":
 
 
 def print_json(result: dict[str, Any]) -> None:
-    typer.echo(json.dumps(result, ensure_ascii=False, allow_nan=False, default=str))
+    typer.echo(json.dumps(result, ensure_ascii=False, allow_nan=False, default=_as_text))
+
+
+def _as_text(value: object) -> str:
+    return value.isoformat() if isinstance(value, date) else str(value)

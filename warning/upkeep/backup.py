@@ -36,18 +36,17 @@ def back_up(context: Context, archive: Path) -> None:
                         zipped.write(path, name)
 
 
-def restore(context: Context, archive: Path) -> None:
+def restore(archive: Path, state_dir: Path, database_url: str | None) -> None:
     """Only into an empty state, so that no record is ever overwritten."""
-    state_dir = context.state_dir
     if state_dir.exists() and any(state_dir.iterdir()):
         raise InputError(f"{state_dir} is not empty: move it aside, or give --to another folder")
     state_dir.parent.mkdir(parents=True, exist_ok=True)
     with tempfile.TemporaryDirectory(dir=state_dir.parent) as scratch:
         unpacked = Path(scratch, "state")
         _unpack(archive, unpacked)
-        if url := context.config.store.url:
+        if database_url:
             with closing(Store(f"sqlite:///{unpacked / DATABASE_FILE}")) as saved:
-                copy_store(saved, Store(url))
+                copy_store(saved, Store(database_url))
             (unpacked / DATABASE_FILE).unlink()
         unpacked.chmod(0o770)
         unpacked.replace(state_dir)

@@ -1,0 +1,127 @@
+"""`status`, `explain` and `override`."""
+
+import re
+from dataclasses import asdict
+from datetime import UTC, datetime, timedelta
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from services.errors import InputError
+from warning.commands.options import (
+    DEFAULT_CONFIG,
+    ConfigOption,
+    JsonOption,
+    open_context,
+    print_json,
+)
+
+if TYPE_CHECKING:
+    from warning.context import Context
+
+app = typer.Typer()
+
+MAX_RULING = timedelta(days=30)
+_SPAN = re.compile(r"(\d{1,4}(?:\.\d+)?) ?([mhd])")
+_UNITS = {"m": "minutes", "h": "hours", "d": "days"}
+
+
+@app.command()
+def status(config: ConfigOption = DEFAULT_CONFIG, as_json: JsonOption = False) -> None:
+    """Each zone's level and data, the sources and the outbox. It serves as a shift handover."""
+    from warning.situation import read_situation
+
+    context = open_context(config)
+    situation = read_situation(context)
+    if not as_json:
+        _print(context, "status.txt", situation=situation)
+        return
+    print_json(
+        {
+            "at": situation.now,
+            "level": str(situation.level),
+            "data": str(situation.data),
+            "problems": situation.problems,
+            "zones": [zone.model_dump(mode="json") for zone in situation.zones],
+            "sources": [
+                asdict(source) | {"fresh": source.is_fresh(situation.now)}
+                for source in situation.sources
+            ],
+            "outbox": asdict(situation.outbox),
+            "unacknowledged": situation.unacknowledged,
+        }
+    )
+
+
+@app.command()
+def explain(
+    zone: str,
+    at: Annotated[
+        str | None, typer.Option(help="Such as '2027-07-14 02:00', region time. Default: now.")
+    ] = None,
+    config: ConfigOption = DEFAULT_CONFIG,
+    as_json: JsonOption = False,
+) -> None:
+    """Why a zone had its level: the inputs, models, decisions and deliveries."""
+    from warning.audit import explanation
+
+    context = open_context(config)
+    found = explanation(context, zone, _time(context, at) if at else context.now())
+    if as_json:
+        print_json(found.as_json())
+    else:
+        _print(context, "explain.txt", found=found)
+
+
+@app.command()
+def override(
+    zone: str,
+    level: Annotated[str, typer.Argument(help="green, yellow, orange, red, hold or cancel.")],
+    name: Annotated[str, typer.Option(help="Who rules.")],
+    reason: Annotated[str, typer.Option()],
+    expires: Annotated[
+        str | None, typer.Option(help="After 90m, 6h or 2d, or at '2027-07-14 20:00'.")
+    ] = None,
+    config: ConfigOption = DEFAULT_CONFIG,
+) -> None:
+    """Raise, hold or lower a zone. The daemon tells the recipients within seconds."""
+    from warning.bulletins.wording import Wording
+    from warning.levels import Level
+    from warning.rulings import rule
+
+    context, word = open_context(config), level.strip().lower()
+    if word not in (choices := [*map(str, Level), "hold", "cancel"]):
+        raise InputError(f"{level!r} is not one of {', '.join(choices)}")
+    expires_at = context.now() if word == "cancel" else _expiry(context, expires)
+    wanted = None if word in ("hold", "cancel") else Level.parse(word)
+    ruled, words = rule(context, zone, wanted, name, reason, expires_at), Wording(context.config)
+    until = f" until {words.time(expires_at)}" if ruled.override else ", with no ruling"
+    typer.echo(f"{ruled.name} is {words.name(ruled.level)}{until}.")
+
+
+def _expiry(context: "Context", text: str | None) -> datetime:
+    if text is None:
+        raise InputError("a ruling must end: give --expires, such as 6h")
+    now, span = context.now(), _SPAN.fullmatch(text.strip().lower())
+    at = now + timedelta(**{_UNITS[span[2]]: float(span[1])}) if span else _time(context, text)
+    if not now < at <= now + MAX_RULING:
+        raise InputError(f"--expires {text} must lie within the next {MAX_RULING.days} days")
+    return at
+
+
+def _time(context: "Context", text: str) -> datetime:
+    try:
+        time = datetime.fromisoformat(text.strip())
+    except ValueError:
+        raise InputError(f"{text!r} is not a time such as '2027-07-14 02:00'") from None
+    if time.tzinfo is None:
+        time = time.replace(tzinfo=context.config.timezone)
+        if time.utcoffset() != time.replace(fold=1).utcoffset():
+            raise InputError(f"the clocks changed at {text}: add its offset, such as {time:%z}")
+    return time.astimezone(UTC)
+
+
+def _print(context: "Context", template: str, **values: object) -> None:
+    from warning.views import render
+
+    typer.echo(render(context.config, template, **values))

@@ -1,0 +1,1 @@
+"""The long-running process: it schedules the steps, and proves that it is alive."""

@@ -1,0 +1,1 @@
+"""What the daemon serves: the status page, bulletins, CAP, metrics and health."""
