@@ -11,8 +11,8 @@ from typing import Any, Self
 import numpy as np
 from numpy.typing import NDArray
 
-from models.learning.forest import Forest, fit_to_samples
-from models.learning.samples import POSITION_FACTORS, Factor, Samples, position_layers
+from models.learning.forest import Forest, fit_forest, fit_to_samples
+from models.learning.samples import POSITION_FACTORS, Factor, Samples, filled, position_layers
 from models.quake.geodesy import Floats, distance_azimuth
 from models.quake.shaking import Earthquake, equivalent_distance_km
 
@@ -51,6 +51,15 @@ def scheme_samples(samples: Samples, scheme: str, km: Floats, azimuth: Floats | 
 
 def fit_scheme(inputs: Samples, seed: int) -> Forest:
     return fit_to_samples(inputs, SAMPLE_RATE, TREES, seed)
+
+
+def fit_as_published(inputs: Samples, seed: int) -> Forest:
+    """Ten fully grown trees on at most two stable samples per landslide one, for comparison."""
+    stable = np.random.default_rng(seed).permutation(np.flatnonzero(~inputs.slid))
+    some = inputs.take(np.r_[np.flatnonzero(inputs.slid), stable[: 2 * inputs.slid.sum()]])
+    typical = some.typical()
+    forest = fit_forest(filled(some.layers, typical).T, some.slid, trees=10, leaf=1, seed=seed)
+    return forest.with_stand_ins(typical)
 
 
 def prior_corrected(score: Floats, sample_rate: float, true_rate: float) -> Floats:

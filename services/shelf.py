@@ -59,6 +59,12 @@ class ShelvedModel:
         with np.load(self.file(ARRAYS), allow_pickle=False) as stored:
             return dict(stored)
 
+    def check(self) -> "ShelvedModel":
+        self.file(CARD)  # fails clearly if the list of checksums is unreadable
+        for name in json.loads((self.folder / CHECKSUMS).read_bytes())["sha256"]:
+            self.file(name)
+        return self
+
     def file(self, name: str) -> Path:
         path = self.folder / name
         try:
@@ -161,10 +167,7 @@ class ModelShelf:
 
     def restore(self, model_id: str) -> ShelvedModel:
         """Put a kept model into use, if all of it is intact."""
-        model = self.find(model_id)
-        model.file(CARD)  # fails clearly if the list of checksums is unreadable
-        for name in json.loads((model.folder / CHECKSUMS).read_bytes())["sha256"]:
-            model.file(name)
+        model = self.find(model_id).check()
         write_whole(self._pointer(model.kind), model.id)
         return model
 

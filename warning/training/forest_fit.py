@@ -1,5 +1,6 @@
 """Fitting and scoring the coseismic forest, for `train coseismic` and for refits from imagery."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -7,6 +8,7 @@ import numpy as np
 from models.coseismic import (
     CoseismicModel,
     apparent_rate,
+    fit_as_published,
     fit_coseismic,
     fit_scheme,
     scheme_samples,
@@ -40,11 +42,12 @@ class ShakenSamples:
     def inputs(self, scheme: str) -> Samples:
         return scheme_samples(self.samples, scheme, self.km, self.azimuth)
 
-    def held_out(self, scheme: str, folds: Folds, seed: int) -> Index:
+    def held_out(self, scheme: str, folds: Folds, seed: int, as_published: bool = False) -> Index:
+        fit = fit_as_published if as_published else fit_scheme
         return predict_held_out(
             self.inputs(scheme),
             folds,
-            lambda seen, unseen: fit_scheme(seen, seed).predict(unseen.layers.T),
+            lambda seen, unseen: fit(seen, seed).predict(unseen.layers.T),
         )
 
     def fit(self, scheme: str, held_out: Index, seed: int) -> CoseismicModel:
@@ -53,5 +56,8 @@ class ShakenSamples:
         return fit_coseismic(samples, scheme, self.quake, self.km, self.azimuth, rate, seed)
 
 
-def forest_factors(region: Region) -> list[str]:
+def forest_factors(region: Region, wanted: Sequence[str] = ()) -> list[str]:
+    """Slope is always one: it marks the cells that have terrain."""
+    if wanted:
+        return factor_names(region, [*wanted, "slope"])
     return [name for name in factor_names(region) if name not in _REDUNDANT]

@@ -8,15 +8,15 @@ import numpy as np
 import shapely
 
 from models.grid import Cells, Tile
-from models.learning.samples import Samples
 from models.learning.scores import auc
 from models.quake.shaking import Earthquake
 from services.files.inventories import Shapes
-from services.files.rasters import open_raster, write_raster
+from services.files.rasters import write_raster
 from services.region.tiles import map_tiles
 from warning.context import Context
 from warning.training.forest_fit import ShakenSamples, forest_factors
 from warning.training.forest_map import ForestMap
+from warning.training.mapped import MappedIndex
 from warning.training.sampling import checked_splits, sample_region
 
 SCHEME = "B"
@@ -50,26 +50,15 @@ def refit(
     samples = data.samples
     shaken = ShakenSamples.at(samples, quake, *region.grid.to_lonlat(samples.x_m, samples.y_m))
     held_out = shaken.held_out(SCHEME, checked_splits(samples, seed).blocked, seed)
+    first = None
+    if first_estimate:
+        first = MappedIndex(region, first_estimate).at(samples.x_m, samples.y_m)
     return Refit(
         ForestMap(region, shaken.fit(SCHEME, held_out, seed), quake),
         data.landslides,
         auc(samples.slid, held_out),
-        auc(samples.slid, values_at(first_estimate, samples)) if first_estimate else None,
+        None if first is None else auc(samples.slid, first),
     )
-
-
-def values_at(path: Path, samples: Samples) -> Cells:
-    """From a map in the region's CRS, a block at a time; NaN off the map."""
-    values = np.full(len(samples), np.nan, np.float32)
-    with open_raster(path) as raster:
-        cols, rows = np.floor(~raster.transform @ (samples.x_m, samples.y_m)).astype(int)
-        for _, window in raster.block_windows(1):
-            row, col = rows - window.row_off, cols - window.col_off
-            inside = (row >= 0) & (row < window.height) & (col >= 0) & (col < window.width)
-            if inside.any():
-                block = raster.read(1, window=window, masked=True, out_dtype="float32")
-                values[inside] = block.filled(np.nan)[row[inside], col[inside]]
-    return values
 
 
 def _share(forest: ForestMap, tile: Tile) -> Cells:

@@ -3,7 +3,8 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from functools import partial
-from typing import Any
+from pathlib import Path
+from typing import Any, NamedTuple
 
 import numpy as np
 import shapely
@@ -14,7 +15,8 @@ from models.grid import Grid, Tile
 from models.learning.samples import Factor, Samples
 from models.learning.validation import Splits, split
 from services.errors import InputError
-from services.files.inventories import Shapes
+from services.files.inventories import Shapes, read_inventory, read_mapped_area
+from services.files.sample_tables import SampleTable
 from services.region.region import Region
 from services.region.tiles import map_locally
 
@@ -32,6 +34,32 @@ class TrainingData:
     landslides: int
     mapped_km2: float | None = None
     notes: list[str] = field(default_factory=list)
+
+
+class Options(NamedTuple):
+    seed: int = 0
+    block_km: float | None = None  # by default 5, or less where the landslides lie close together
+
+
+class Inventory(NamedTuple):
+    path: Path
+    mapped_area: Path | None = None
+    crs: str | None = None  # of a CSV file's x and y
+
+    def sample(self, region: Region, names: Sequence[str], seed: int) -> TrainingData:
+        landslides = read_inventory(self.path, region.grid, self.crs)
+        area = read_mapped_area(self.mapped_area, region.grid) if self.mapped_area else None
+        return sample_region(region, landslides, area, names, seed)
+
+
+def table_data(table: SampleTable) -> TrainingData:
+    slid = table.samples.slid
+    if min(slid.sum(), (~slid).sum()) < MIN_LANDSLIDES:
+        raise InputError(
+            f"too few samples: {table.path.name} has {slid.sum():,} landslides and "
+            f"{(~slid).sum():,} stable rows, and training needs at least {MIN_LANDSLIDES} of each"
+        )
+    return TrainingData(table.samples, int(slid.sum()), notes=table.notes)
 
 
 def sample_region(
