@@ -83,7 +83,10 @@ def spread_weight(fine_slope_deg: Floats) -> Floats:
 
 
 def cell_slope(heights_m: Floats, cell_m: float) -> Floats:
-    """Degrees, from heights with a margin of one cell. Beside a gap it is one-sided."""
+    """Degrees, from heights with a margin of one cell. Beside a gap it is one-sided.
+
+    It uses central differences in NumPy, so that an assessment never has to load Numba.
+    """
     middle = heights_m[1:-1, 1:-1]
 
     def gradient(before: Floats, after: Floats) -> Floats:

@@ -9,9 +9,8 @@ import warnings
 from datetime import UTC, datetime
 from functools import lru_cache
 from typing import Any
-from xml.etree.ElementTree import Element, ParseError, tostring
 
-from defusedxml.ElementTree import fromstring
+from lxml import etree
 
 from services.errors import SourceUnavailable
 from services.http import fetch
@@ -45,20 +44,21 @@ def read_events(
 
 def parse_quakeml(name: str, content: bytes) -> list[Report]:
     """Event by event, so that one bad record does not lose the rest."""
+    parser = etree.XMLParser(resolve_entities=False, no_network=True, remove_comments=True)
     try:
-        root = fromstring(content.lstrip(), forbid_dtd=True)
-    except (ParseError, ValueError, LookupError):
+        root = etree.fromstring(content.lstrip(), parser)
+    except etree.XMLSyntaxError:
         raise SourceUnavailable(f"{name} sent something other than QuakeML") from None
     catalogue = root.find("{*}eventParameters")
-    if catalogue is None:
+    if catalogue is None or root.getroottree().docinfo.doctype:
         raise SourceUnavailable(f"{name} sent something other than QuakeML")
     events, reports = catalogue.findall("{*}event"), []
     for number, event in enumerate(events, 1):
-        alone = Element(root.tag)
-        alone.append(Element(catalogue.tag, catalogue.attrib))
-        alone[0].append(event)
+        # ObsPy finds its way by the default namespace.
+        alone = etree.Element(root.tag, nsmap={None: etree.QName(catalogue).namespace or ""})
+        etree.SubElement(alone, catalogue.tag).append(event)
         try:
-            reports.append(_report(name, tostring(alone)))
+            reports.append(_report(name, etree.tostring(alone)))
         except Exception as error:  # ObsPy raises bare Exceptions
             log.warning("%s: record %d is unreadable (%s)", name, number, type(error).__name__)
     if events and not reports:
@@ -74,7 +74,7 @@ def load_parser() -> Any:
 
 @lru_cache(maxsize=1024)  # each poll repeats most events, and ObsPy is slow
 def _report(name: str, quakeml: bytes) -> Report:
-    document = fromstring(quakeml)
+    document = etree.fromstring(quakeml)
     element = document[0][0]
     # ObsPy drops an event whose type is not in the standard's list, and agencies have their own.
     kind = element.findtext("{*}type")
@@ -84,7 +84,7 @@ def _report(name: str, quakeml: bytes) -> Report:
     if known["retracted"] == "deleted":
         return Report.model_validate(known)
     with warnings.catch_warnings(action="ignore"):
-        (event,) = load_parser()().loads(tostring(document))
+        (event,) = load_parser()().loads(etree.tostring(document))
     origin = _preferred(event.origins, event.preferred_origin_id)
     magnitude = _preferred(event.magnitudes, event.preferred_magnitude_id)
     where = Origin(

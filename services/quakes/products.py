@@ -60,6 +60,8 @@ def with_shakemap(
     if known.shakemap and (known.shakemap.url, known.shakemap.issued_at) == (url, issued_at):
         return known
     stored = _fetch_grid(url, grid.get("sha256"), issued_at, root, folder)
+    if version := _properties(listed, "shakemap").get("version"):
+        stored = stored.model_copy(update={"version": str(version)[:12]})
     rupture = _fetch_rupture(contents.get("download/rupture.json"), base_url)
     return known.model_copy(update={"shakemap": stored, "rupture": rupture})
 

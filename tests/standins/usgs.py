@@ -47,6 +47,7 @@ class Usgs(StandIn):
         super().__init__()
         self.now, self.events, self.files = now, {}, {}
         self.generated = None  # set it to freeze the feed's own time
+        self.shows_deleted = True  # False: 409, even when deleted events are asked for
 
     def add(self, id, latitude, longitude, magnitude, depth_km=10.0, time=None, **properties):
         """Publish an event, or replace it. By default it struck two minutes ago."""
@@ -143,7 +144,9 @@ class Usgs(StandIn):
         event = next((event for event in list(self.events.values()) if id in _ids(event)), None)
         if event is None:
             return _error(404, "Not Found")
-        if event["properties"]["status"] == "deleted" and include_deleted != "true":
+        if event["properties"]["status"] == "deleted" and not (
+            include_deleted == "true" and self.shows_deleted
+        ):
             return _error(409, "Conflict")
         return json_response(self._linked(event, products=True))
 

@@ -34,8 +34,14 @@ class Catalogue:
         """Follow known events, and add those new ones whose ids are `wanted`."""
         claimed = {id_ for report in reports for id_ in report.ids}
         known = {id_ for quake in self.quakes.values() for id_ in _all_ids(quake)}
+        # In a long sequence nearly every report is a repeat.
+        repeats = {
+            report.model_copy(update={"origin_received_at": None})
+            for quake in self._standing()
+            for report in quake.reports.values()
+        }
         for report in reports:
-            if report.id in wanted or report.ids & known:
+            if (report.id in wanted or report.ids & known) and report not in repeats:
                 self._take(report, report.id in wanted, claimed, backlog)
 
     def unlist_missing(self, source: str, reports: list[Report], since: datetime) -> None:

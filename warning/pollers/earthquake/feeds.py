@@ -29,7 +29,7 @@ def poll_usgs(settings: EarthquakesConfig, context: Context) -> datetime:
     away = context.now() - datetime.fromisoformat(cursor["at"]) if cursor else timedelta.max
     span = "week" if abs(away) < timedelta(days=1) else "month"
     feed = usgs.read_feed(settings.url, span)
-    if not feed.reports and span == "week" and cursor["events"] >= _BUSY_FEED:
+    if not feed.reports and cursor and cursor["events"] >= _BUSY_FEED:
         raise SourceUnavailable(f"USGS's feed is empty, though it held {cursor['events']} events")
     wanted, fault = _near(context, feed.reports), _staleness(settings, context, feed)
     with editing(context) as catalogue:

@@ -9,17 +9,15 @@ from contextlib import contextmanager
 from dataclasses import dataclass, field
 from pathlib import Path
 
-import numpy as np
-
 from models.grid import Cells
 from services.errors import InputError
-from warning.assessment import Finding, Listing
+from warning.assessment import Finding, Listing, Picture
 from warning.config.earthquakes import EarthquakesConfig
 from warning.context import Context
 from warning.levels import Level
 from warning.triggers.earthquake import exposure, judge, maps
 from warning.triggers.earthquake.estimate import Estimate, Evidence, estimate
-from warning.triggers.earthquake.forest import ForestResult, apply_forest
+from warning.triggers.earthquake.forest import ForestResult, apply_forest, forest_picture
 from warning.triggers.earthquake.ground import Ground
 from warning.triggers.earthquake.wording import percent
 
@@ -40,6 +38,7 @@ class Analysis:
     zones_file: Path | None = None
     places: list[exposure.ExposedPlace] = field(default_factory=list)
     listings: list[Listing] = field(default_factory=list)
+    pictures: list[Picture] = field(default_factory=list)
 
     @property
     def level(self) -> Level:
@@ -78,11 +77,9 @@ class Analysis:
         if (made := self.estimate) is None:
             return
         with self._surviving("Exposed places, roads and rivers could not be listed"):
-            shares = made.window_share
-            if self.forest:
-                shares = np.maximum(shares, self.forest.window_share)
-            self.places = exposure.exposed_places(made.ground, shares, self.settings.thresholds[0])
-            self.listings = exposure.listings(self.settings, made, self.findings, self.places)
+            by_forest = self.forest.window_share if self.forest else None
+            self.places = exposure.exposed_places(made, by_forest, self.settings.thresholds[0])
+            self.listings = exposure.listings(made, self.findings, self.places)
         with self._surviving("The map could not be made"):
             maps.write_share_map(folder / "share-of-area.tif", made)
             self.share_map = folder / "share-of-area.tif"
@@ -90,6 +87,11 @@ class Analysis:
             path = folder / "zones.geojson"
             maps.write_zones(path, made.ground.region, self.findings, self.places)
             self.zones_file = path
+
+    def add_forest_picture(self) -> None:
+        if self.forest:
+            with self._surviving("The forest's map could not be drawn"):
+                self.pictures = [forest_picture(self.context, self.forest, self.evidence.quake)]
 
     def _raise_to(self, made: Estimate, worst_share: Cells) -> None:
         by_zone = {found.zone: found for found in self.findings}

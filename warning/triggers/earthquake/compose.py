@@ -5,14 +5,14 @@ from typing import Any, Literal
 from models.quake.shaking import Earthquake
 from services.quakes.report import USGS, Quake
 from services.region.region import Region
-from warning.assessment import Assessment, Finding, HazardMap, Marker
+from warning.assessment import Assessment, Finding, HazardMap
 from warning.context import Context
 from warning.levels import Level, Trigger
 from warning.triggers.earthquake.analysis import Analysis
 from warning.triggers.earthquake.evidence import basis, caveats
 from warning.triggers.earthquake.judge import worst_first
 from warning.triggers.earthquake.sequence import Standing, revised
-from warning.triggers.earthquake.wording import coordinates, known_places, whereabouts
+from warning.triggers.earthquake.wording import coordinates, epicentre, known_places, whereabouts
 
 
 def assessment(
@@ -28,7 +28,9 @@ def assessment(
         findings = _no_lower(findings, previous.findings)
     figures = _figures(analysis, quake)
     levels = {found.zone: int(found.level) for found in findings if found.level}
-    revision, told, changes = revised(previous, figures, levels, str(quake.revision))
+    # One made without terrain must not stand in the way of the real one.
+    label = f"{quake.revision}{'' if analysis.estimate else '-rough'}"
+    revision, told, changes = revised(previous, figures, levels, label)
     notes = caveats(analysis, quake.origin, quake.products)
     if changes:
         notes.insert(0, f"Revised: {'; '.join(changes)}.")
@@ -40,10 +42,8 @@ def assessment(
     minutes = (now - quake.origin.time).total_seconds() / 60
     follows = main and main.origin.time < quake.origin.time and main.magnitude > quake.magnitude
     kind = "aftershock" if follows else "earthquake"
-    label = f"M{shock.magnitude:.1f}"
     return Assessment(
-        # One made without terrain must not stand in the way of the real one.
-        key=f"{quake.key}/{quake.revision}/{stage}{'' if analysis.estimate else '-rough'}",
+        key=f"{quake.key}/{label}/{stage}",
         trigger=Trigger.EARTHQUAKE,
         event=quake.key,
         thread=standing.thread,
@@ -59,11 +59,8 @@ def assessment(
         notes=notes,
         listings=analysis.listings,
         hazard_map=_hazard_map(analysis),
-        markers=[
-            Marker(
-                kind="epicentre", longitude=shock.longitude, latitude=shock.latitude, label=label
-            )
-        ],
+        markers=[epicentre(shock)],
+        pictures=analysis.pictures,
         downloads=_downloads(analysis),
         credits=[] if quake.report.source == "simulated" else [f"Earthquake: {_agency(quake)}"],
         inputs=figures | _provenance(analysis, quake) | {"told": told},
@@ -93,8 +90,8 @@ def withdrawal(context: Context, quake: Quake, previous: Assessment) -> Assessme
 
 
 def title(region: Region, quake: Earthquake, place: str = "", kind: str = "earthquake") -> str:
-    epicentre = quake.longitude, quake.latitude
-    place = place or whereabouts(known_places(region), *epicentre) or coordinates(*epicentre)
+    point = quake.longitude, quake.latitude
+    place = place or whereabouts(known_places(region), *point) or coordinates(*point)
     return f"M{quake.magnitude:.1f} {kind}, {quake.depth_km:.0f} km deep, {place}"
 
 

@@ -3,8 +3,10 @@
 from datetime import timedelta
 from pathlib import Path
 
+from models.grid import Grid
 from models.quake.ground_motion import MAGNITUDE_RANGE, MAX_DISTANCE_KM
 from models.quake.shaking import Earthquake
+from models.quake.shaking_grid import ShakingGrid
 from services.errors import InputError
 from services.quakes.report import ASSUMED_DEPTH_KM, Origin, Products
 from services.quakes.shakemap import load_grid
@@ -24,12 +26,22 @@ def earthquake_of(origin: Origin, products: Products) -> Earthquake:
 
 
 def analyse(
-    context: Context, settings: EarthquakesConfig, origin: Origin, products: Products, root: Path
+    context: Context,
+    settings: EarthquakesConfig,
+    origin: Origin,
+    products: Products,
+    root: Path,
+    chosen: ShakingGrid | None = None,
 ) -> Analysis:
-    """As far as the levels. The products' files are under `root`."""
+    """As far as the levels. The products' files are under `root`.
+
+    A ShakeMap that a person has `chosen` replaces USGS's, and is taken as it is.
+    """
     quake = earthquake_of(origin, products)
     analysis = Analysis(context, settings, Evidence(quake))
-    if stored := products.shakemap:
+    if chosen:
+        analysis.evidence = Evidence(quake, chosen, shakemap_trusted=True)
+    elif stored := products.shakemap:
         age = stored.issued_at - origin.time
         trusted = stored.stations > 0 and age >= timedelta(hours=settings.shakemap_trusted_hours)
         try:
@@ -37,8 +49,20 @@ def analyse(
         except InputError as error:
             analysis.notes.append("The ShakeMap could not be read, and is left out.")
             analysis.failures.append(error)
+    if (mapped := analysis.evidence.shakemap) and not _covers(mapped, context.region.grid):
+        analysis.evidence = Evidence(quake)
+        analysis.notes.append("The ShakeMap does not cover the region, and is left out.")
     analysis.find_levels()
     return analysis
+
+
+def _covers(shakemap: ShakingGrid, grid: Grid) -> bool:
+    """Any part of it. Where it does not, the prediction stands."""
+    west, south, east, north = grid.lonlat_bounds
+    meridians_meet = (west - shakemap.west) % 360 <= shakemap.east - shakemap.west or (
+        (shakemap.west - west) % 360 <= (east - west) % 360
+    )
+    return meridians_meet and south <= shakemap.north and shakemap.south <= north
 
 
 def basis(evidence: Evidence, products: Products) -> str:

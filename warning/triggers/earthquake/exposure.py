@@ -6,9 +6,7 @@ import numpy as np
 
 from models.grid import Cells
 from warning.assessment import Finding, Listing
-from warning.config.earthquakes import EarthquakesConfig
 from warning.triggers.earthquake.estimate import Estimate
-from warning.triggers.earthquake.ground import Ground
 from warning.triggers.earthquake.wording import (
     coordinates,
     known_places,
@@ -24,45 +22,48 @@ ROWS = 12  # of places and of rivers; the GeoJSON of zones names every place
 class ExposedPlace:
     name: str
     zone: str
-    share: float
-    population: float | None
+    share: float  # of the 4 km² around it
+    forest_share: float
 
 
-def exposed_places(ground: Ground, window_share: Cells, min_share: float) -> list[ExposedPlace]:
-    """Places in a zone whose own 4 km² are at `min_share` or more, worst first."""
-    places = [place for place in known_places(ground.region) if place.zone >= 0]
-    rows, cols = ground.grid.cell_of([place.x for place in places], [place.y for place in places])
-    shares = window_share[rows, cols]
-    names = ground.region.zone_names
-    return [
-        ExposedPlace(places[i].name, names[places[i].zone], float(shares[i]), places[i].population)
-        for i in np.argsort(-shares, kind="stable")
-        if shares[i] >= min_share
+def exposed_places(
+    estimate: Estimate, forest: Cells | None, min_share: float
+) -> list[ExposedPlace]:
+    """Places that either model puts at `min_share` or more. The forest ranks them, if it can."""
+    region = estimate.ground.region
+    places = [place for place in known_places(region) if place.zone >= 0]
+    cells = estimate.ground.grid.cell_of([p.x for p in places], [p.y for p in places])
+    shares = estimate.window_share[cells]
+    by_forest = np.zeros_like(shares) if forest is None else forest[cells]
+    exposed = [
+        ExposedPlace(place.name, region.zone_names[place.zone], share, forest_share)
+        for place, share, forest_share in zip(
+            places, shares.tolist(), by_forest.tolist(), strict=True
+        )
+        if max(share, forest_share) >= min_share
     ]
+    return sorted(exposed, key=lambda place: (-place.forest_share, -place.share))
 
 
 def listings(
-    settings: EarthquakesConfig,
-    estimate: Estimate,
-    findings: list[Finding],
-    places: list[ExposedPlace],
+    estimate: Estimate, findings: list[Finding], places: list[ExposedPlace]
 ) -> list[Listing]:
-    warned = [found for found in findings if found.level]
-    place_rows = [
-        [place.name, place.zone, str(settings.level(place.share)), percent(place.share)]
-        for place in places[:ROWS]
-    ]
-    more = f" ({ROWS} of {len(places)})" if len(places) > ROWS else ""
-    tables = [
-        Listing(
-            title=f"Places among unstable slopes{more}",
-            columns=["Place", "Zone", "Level", "Ground sliding"],
-            rows=place_rows,
-        ),
-        _totals(warned),
-        _rivers(estimate),
-    ]
+    tables = [_places(places), _totals([f for f in findings if f.level]), _rivers(estimate)]
     return [table for table in tables if table.rows]
+
+
+def _places(places: list[ExposedPlace]) -> Listing:
+    ranked = any(place.forest_share for place in places)
+    rows = []
+    for place in places[:ROWS]:
+        by_forest = percent(place.forest_share) if place.forest_share else "no figure"
+        rows.append([place.name, place.zone, percent(place.share), *[by_forest] * ranked])
+    more = f" ({ROWS} of {len(places)})" if len(places) > ROWS else ""
+    return Listing(
+        title=f"Places, by the share of the ground around them that may have slid{more}",
+        columns=["Place", "Zone", *(["Global model", "Trained forest"] if ranked else ["Share"])],
+        rows=rows,
+    )
 
 
 def _totals(warned: list[Finding]) -> Listing:

@@ -3,18 +3,23 @@
 from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import partial
+from importlib import import_module
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 import numpy as np
 
 from models.grid import Cells, Tile
+from models.quake.shaking import Earthquake
+from services.files.atomic import write_whole
 from services.files.rasters import write_raster
 from services.region.tiles import map_tiles
+from warning.assessment import Picture
 from warning.context import Context
 from warning.triggers.earthquake.estimate import Estimate
 from warning.triggers.earthquake.judge import MapJudge, coarse_sums
 from warning.triggers.earthquake.maps import in_frame, map_frame, shortened
+from warning.triggers.earthquake.wording import epicentre
 
 if TYPE_CHECKING:
     from warning.training.forest_map import ForestMap
@@ -29,13 +34,15 @@ class ForestResult:
     window_share: Cells
 
 
-def has_forest(context: Context) -> bool:
-    return context.models.current_id("coseismic") is not None
+def warm_forest(context: Context) -> None:
+    """Also with no forest, since one can be trained while the daemon runs."""
+    import_module("warning.bulletins.maps")
+    import_module("warning.training.forest_map").warm(context)
 
 
 def apply_forest(context: Context, estimate: Estimate, path: Path) -> ForestResult | str | None:
     """None if there is no forest, and a sentence if it abstains."""
-    if not has_forest(context):
+    if context.models.current_id("coseismic") is None:
         return None
     from warning.training.forest_map import forest_for  # brings in Numba
 
@@ -57,6 +64,21 @@ def apply_forest(context: Context, estimate: Estimate, path: Path) -> ForestResu
 
     write_raster(path, grid.part(frame), scores(), cog=True)
     return ForestResult(path, forest.label, forest.version, *judge.result())
+
+
+def forest_picture(context: Context, forest: ForestResult, quake: Earthquake) -> Picture:
+    # These bring in Numba and Matplotlib.
+    from models.coseismic import CLASS_BREAKS, CLASS_LABELS
+    from warning.bulletins.maps import Classes, draw_map
+
+    classes = Classes(forest.path, "Score of the trained forest", CLASS_BREAKS, CLASS_LABELS)
+    path = forest.path.with_suffix(".png")
+    write_whole(path, draw_map(context.region, classes, markers=[epicentre(quake)]))
+    caption = (
+        f"Which slopes are likeliest to have slid, by the {forest.label}. "
+        "The score ranks slopes; it is not their chance of sliding."
+    )
+    return Picture(png=context.relative(path), caption=caption)
 
 
 def _score(forest: "ForestMap", factor: int, tile: Tile) -> tuple[Cells, tuple[Tile, Cells, Cells]]:

@@ -16,8 +16,7 @@ from warning.context import Context
 from warning.levels import Level
 from warning.triggers.earthquake.analysis import Analysis
 from warning.triggers.earthquake.compose import title
-from warning.triggers.earthquake.estimate import Evidence
-from warning.triggers.earthquake.evidence import analyse, basis, caveats, earthquake_of
+from warning.triggers.earthquake.evidence import analyse, basis, caveats
 
 _OPTIONS = {"latitude": "--lat", "longitude": "--lon", "magnitude": "--mag", "depth_km": "--depth"}
 
@@ -44,14 +43,9 @@ def assess_by_hand(
     origin = _origin(fields | {name: value for name, value in given.items() if value is not None})
     if strike is not None:
         products = products.model_copy(update={"strikes": (strike,), "rupture": ()})
-    if grid:  # asked for by name, so it is taken as it is
+    if grid:
         products = products.model_copy(update={"shakemap": None})
-        analysis = Analysis(
-            context, settings, Evidence(earthquake_of(origin, products), grid, True)
-        )
-        analysis.find_levels()
-    else:
-        analysis = analyse(context, settings, origin, products, folder)
+    analysis = analyse(context, settings, origin, products, folder, grid)
     analysis.add_forest(folder)
     analysis.add_maps(folder)
     if analysis.share_map is None:

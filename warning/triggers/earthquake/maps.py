@@ -87,8 +87,7 @@ def _coarse(tile: Tile, factor: int) -> tuple[slice, slice]:
 
 def _spread(region: Region, factor: int, work: tuple[Tile, Cells]) -> Cells:
     tile, share_per_weight = work
-    shares = region.read("zone", tile)
-    shares *= 0  # NaN outside the zones
+    shares = np.where(region.read("zone", tile) >= 0, np.float32(0), np.float32(np.nan))
     if share_per_weight.any():
         row, col = tile.row % factor, tile.col % factor
         across = share_per_weight.repeat(factor, axis=1)[:, col : col + tile.width]

@@ -1,6 +1,6 @@
 """Keeping the story straight: which thread an earthquake joins, and which revisions are news."""
 
-from datetime import timedelta
+from datetime import datetime, timedelta
 from typing import Any, NamedTuple
 
 from models.quake.geodesy import gap_km
@@ -29,27 +29,42 @@ class Standing(NamedTuple):
     can_wait: bool
 
 
-def standing(
-    context: Context, settings: EarthquakesConfig, quake: Quake, previous: Assessment | None
-) -> Standing:
-    """Only an earthquake that people were warned of can have others grouped under it."""
-    told = previous.thread if previous and previous.level else None
-    window, time = timedelta(days=settings.aftershock_days), quake.origin.time
-    with context.store.read() as db:
-        others = sorted(quakes_since(db, time - window), key=lambda other: -other.magnitude)
-        for other in others:
-            if other.key == quake.key or other.origin.time > time + window:
-                continue
-            if quake.magnitude > other.magnitude + NEW_MAIN_SHOCK:
+class Sequences:
+    """The earthquakes that people were warned of. Only those can have others grouped under them."""
+
+    def __init__(self, context: Context, settings: EarthquakesConfig, earliest: datetime) -> None:
+        self._context, self._settings = context, settings
+        self._window = timedelta(days=settings.aftershock_days)
+        with context.store.read() as db:
+            recent = quakes_since(db, earliest - self._window)
+        live = [(q.magnitude, q) for q in recent if not (q.retracted or q.merged_into)]
+        self._largest_first = sorted(live, key=lambda pair: -pair[0])
+        self._threads: dict[str, str | None] = {}  # None: it is green
+
+    def note(self, made: Assessment) -> Assessment:
+        self._threads[made.event] = made.thread if made.level else None
+        return made
+
+    def standing(self, quake: Quake, previous: Assessment | None) -> Standing:
+        told = previous.thread if previous and previous.level else None
+        magnitude = quake.magnitude
+        for other_magnitude, other in self._largest_first:
+            if magnitude > other_magnitude + NEW_MAIN_SHOCK:
                 break
-            if other.retracted or other.merged_into or not _are_neighbours(quake, other):
-                continue
-            warned = latest_assessment(db, Trigger.EARTHQUAKE, other.key)
-            if warned and warned.level and told in (None, warned.thread):
-                minor = quake.magnitude < settings.major_magnitude
-                can_wait = minor and quake.magnitude <= other.magnitude and told != quake.key
-                return Standing(warned.thread, other, minor, can_wait)
-    return Standing(told or quake.key, None, minor=False, can_wait=False)
+            thread = self._thread_of(other.key) if other.key != quake.key else None
+            if thread and told in (None, thread) and _are_neighbours(quake, other, self._window):
+                minor = magnitude < self._settings.major_magnitude
+                can_wait = minor and magnitude <= other_magnitude and told != quake.key
+                return Standing(thread, other, minor, can_wait)
+        return Standing(told or quake.key, None, minor=False, can_wait=False)
+
+    def _thread_of(self, key: str) -> str | None:
+        if key not in self._threads:
+            self._threads[key] = None
+            with self._context.store.read() as db:
+                if made := latest_assessment(db, Trigger.EARTHQUAKE, key):
+                    self.note(made)
+        return self._threads[key]
 
 
 def revised(
@@ -69,7 +84,9 @@ def revised(
     return label, now, changes
 
 
-def _are_neighbours(one: Quake, other: Quake) -> bool:
+def _are_neighbours(one: Quake, other: Quake, window: timedelta) -> bool:
+    if abs(one.origin.time - other.origin.time) > window:
+        return False
     length_km = Earthquake(0, 0, max(one.magnitude, other.magnitude), 0).length_km
     circle = one.origin.longitude, one.origin.latitude, length_km + NEAR_KM
     return gap_km(circle, other.origin.longitude, other.origin.latitude) == 0
@@ -90,7 +107,10 @@ def _changes(told: dict[str, Any], now: dict[str, Any]) -> list[str]:
         changes.append("the rupture has been mapped")
     if (now["usgs_alert"] or "green") != (told["usgs_alert"] or "green") and now["usgs_alert"]:
         changes.append(f"USGS's landslide alert is now {now['usgs_alert']}")
-    if None not in (areas := (told["area_km2"], now["area_km2"])):
+    areas = told["area_km2"], now["area_km2"]
+    if areas[0] is None and areas[1] is not None:
+        changes.append("the terrain can be read again")
+    if None not in areas:
         smaller, larger = sorted(max(area, MIN_AREA_KM2) for area in areas)
         if larger >= AREA_FACTOR * smaller:
             changes.append(f"the expected area was {told['area_km2']:.2g} km²")

@@ -3,7 +3,7 @@
 import logging
 import tempfile
 from collections.abc import Callable, Iterator
-from datetime import timedelta
+from datetime import datetime, timedelta
 from pathlib import Path
 
 import numpy as np
@@ -20,9 +20,9 @@ from warning.levels import Trigger
 from warning.triggers.earthquake import compose
 from warning.triggers.earthquake.analysis import Analysis
 from warning.triggers.earthquake.evidence import analyse
-from warning.triggers.earthquake.forest import has_forest
+from warning.triggers.earthquake.forest import warm_forest
 from warning.triggers.earthquake.ground import Ground
-from warning.triggers.earthquake.sequence import standing
+from warning.triggers.earthquake.sequence import Sequences
 from warning.triggers.earthquake.wording import known_places
 
 log = logging.getLogger(__name__)
@@ -34,8 +34,10 @@ def assess(context: Context) -> Iterator[Assessment]:
     """Largest first, so that a main shock leads its thread even when all arrive at once."""
     with context.store.read() as db:
         waiting = unassessed_quakes(db)
+    if not waiting:
+        return
     waiting.sort(key=lambda quake: (bool(quake.merged_into), -quake.magnitude, quake.origin.time))
-    work, failures = _Work(context), []
+    work, failures = _Work(context, min(quake.origin.time for quake in waiting)), []
     steps: list[Callable[[Quake], Iterator[Assessment]]] = [work.notify, work.complete]
     for step in steps:
         for quake in waiting:
@@ -61,29 +63,29 @@ def warm(context: Context) -> None:
         from services.quakes.fdsn import load_parser
 
         load_parser()
-    if has_forest(context):
-        from warning.training import forest_map
-
-        forest_map.warm(context)
+    warm_forest(context)
 
 
 class _Work:
-    def __init__(self, context: Context) -> None:
+    def __init__(self, context: Context, earliest: datetime) -> None:
         self._context = context
         self._settings = context.config.earthquakes or EarthquakesConfig()
+        self._sequences = Sequences(context, self._settings, earliest)
         self._noticed: dict[str, Analysis] = {}
 
     def notify(self, quake: Quake) -> Iterator[Assessment]:
         previous = self._previous(quake)
         if quake.retracted or quake.merged_into or (previous and previous.level):
             return
-        place = standing(self._context, self._settings, quake, previous)
+        place = self._sequences.standing(quake, previous)
         if place.minor:
             return
         analysis = self._analyse(quake)
         if analysis.level and not self._is_history(quake, previous, analysis):
             self._noticed[quake.key] = analysis
-            yield compose.assessment(analysis, quake, previous, place, "notice")
+            yield self._sequences.note(
+                compose.assessment(analysis, quake, previous, place, "notice")
+            )
 
     def complete(self, quake: Quake) -> Iterator[Assessment]:
         context, previous = self._context, self._previous(quake)
@@ -99,8 +101,9 @@ class _Work:
                 analysis.add_forest(folder)
             if analysis.level:
                 analysis.add_maps(folder)
-            place = standing(context, self._settings, quake, previous)
-            yield compose.assessment(analysis, quake, previous, place, "full")
+                analysis.add_forest_picture()
+            place = self._sequences.standing(quake, previous)
+            yield self._sequences.note(compose.assessment(analysis, quake, previous, place, "full"))
         if analysis.estimate is None:
             raise analysis.failures[-1]  # it stays waiting, and the zones show as degraded
         pgv_cms = analysis.estimate.zones.pgv_cms.tolist()

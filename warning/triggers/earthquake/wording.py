@@ -3,8 +3,10 @@
 import numpy as np
 
 from models.quake.geodesy import distance_azimuth
+from models.quake.shaking import Earthquake
 from services.errors import InputError
 from services.region.region import Place, Region
+from warning.assessment import Marker
 
 _COMPASS = "N NNE NE ENE E ESE SE SSE S SSW SW WSW W WNW NW NNW".split()  # noqa: SIM905
 
@@ -26,6 +28,11 @@ def percent(share: float) -> str:
 def coordinates(longitude: float, latitude: float) -> str:
     north_south, east_west = "NS"[bool(latitude < 0)], "EW"[bool(longitude < 0)]
     return f"{abs(latitude):.3f} {north_south} {abs(longitude):.3f} {east_west}"
+
+
+def epicentre(quake: Earthquake) -> Marker:
+    position = {"longitude": quake.longitude, "latitude": quake.latitude}
+    return Marker(kind="epicentre", label=f"M{quake.magnitude:.1f}", **position)
 
 
 def known_places(region: Region) -> list[Place]:

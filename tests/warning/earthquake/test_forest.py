@@ -1,0 +1,92 @@
+"""A trained forest ranks slopes and places, and can raise a level but not lower or stop one."""
+
+import subprocess
+import sys
+
+import numpy as np
+import pytest
+
+from models.quake.shaking import Earthquake
+from tests.inventories import shelve_forest
+from tests.regions import small_region
+from tests.standins.smtp import images_of, text_of
+from tests.warning.earthquake.conftest import kinds
+from tests.warning.earthquake.test_command import quake, read
+from warning.training.forest_map import ForestMap, forest_for
+
+ORIGIN = (34.55, 73.2, 6.4, 10)
+TRAINED_ON = Earthquake(*ORIGIN)
+
+
+@pytest.fixture(scope="module")
+def wooded(tmp_path_factory):
+    context = small_region(tmp_path_factory.mktemp("wooded"))
+    shelve_forest(context, TRAINED_ON, landslides=100)
+    return context
+
+
+def test_the_forest_map_holds_the_forests_score(wooded, valley):
+    result = quake(wooded, *ORIGIN)
+    expected = forest_for(wooded, TRAINED_ON).score(wooded.region.grid.whole)
+    assert np.allclose(read(result["forest_map"]), expected, rtol=0.004, equal_nan=True)
+    assert result["landslide_area_km2"] == quake(valley, *ORIGIN)["landslide_area_km2"]
+
+
+@pytest.mark.parametrize("share", [0.0, 0.2])
+def test_it_raises_and_never_lowers(wooded, valley, monkeypatch, share):
+    monkeypatch.setattr(ForestMap, "share", lambda _, score: np.full_like(score, share))
+    alone = quake(valley, *ORIGIN)["level"]
+    assert alone in ("yellow", "orange")
+    assert quake(wooded, *ORIGIN)["level"] == ("red" if share else alone)
+
+
+def test_outside_its_range_it_abstains(wooded):
+    result = quake(wooded, 34.55, 73.35, 3.8)
+    assert result["forest_map"] is None and any("abstains" in note for note in result["notes"])
+
+
+def test_the_bulletin_shows_its_five_classes_and_its_ranking(watching, wooded):
+    watch = watching(wooded)
+    watch.usgs.add("us1", *ORIGIN)
+    _, bulletin = watch.tick()
+    assert len(images_of(bulletin)) == 2
+    assert watch.latest().listings[0].columns[-1] == "Trained forest"
+
+
+@pytest.mark.parametrize("fault", ["damaged", "crash"])
+def test_a_broken_forest_does_not_stop_the_warning(watching, tmp_path, monkeypatch, fault):
+    context = small_region(tmp_path / "region")
+    shelved = shelve_forest(context, TRAINED_ON, landslides=50)
+    if fault == "damaged":
+        for path in shelved.folder.iterdir():
+            path.write_bytes(path.read_bytes()[:100])
+    else:
+        monkeypatch.setattr(ForestMap, "score", lambda *_: 1 / 0)
+    watch = watching(context)
+    watch.usgs.add("us1", *ORIGIN)
+    mails = watch.tick()
+    assert kinds(mails) == ["notice", "bulletin"]
+    assert "left out" in text_of(mails[1]) and len(images_of(mails[1])) == 1
+
+
+AFTER_WARMING = """
+import sys
+from pathlib import Path
+from numba.core.dispatcher import Dispatcher
+from warning.commands.options import open_context
+from warning.pollers.earthquake.catalogue import put_earthquake
+from warning.triggers.earthquake import trigger
+context = open_context(Path(sys.argv[1]))
+put_earthquake(context, 34.55, 73.21, 6.2, 10)
+trigger.warm(context)
+libraries = {name.partition(".")[0] for name in sys.modules}
+Dispatcher.compile = None
+assert list(trigger.assess(context))[-1].pictures
+print({name.partition(".")[0] for name in sys.modules} - libraries - set(sys.stdlib_module_names))
+"""
+
+
+def test_after_warming_nothing_is_compiled_and_no_library_is_loaded(wooded):
+    command = [sys.executable, "-c", AFTER_WARMING, wooded.state_dir.parent / "config.toml"]
+    done = subprocess.run(command, capture_output=True, text=True)
+    assert done.stdout.strip() == "set()", done.stderr
