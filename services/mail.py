@@ -8,6 +8,7 @@ from contextlib import ExitStack, closing, contextmanager, suppress
 from dataclasses import dataclass, field
 from datetime import datetime
 from email import message_from_bytes, policy
+from email.header import Header
 from email.message import EmailMessage
 from email.utils import format_datetime, parseaddr
 from pathlib import Path
@@ -18,7 +19,8 @@ from services.text import one_line
 
 GREETING_SECONDS = 20.0  # to connect, start TLS and log in
 DEADLINE_SECONDS = 60.0  # for the whole exchange; a map must pass over a poor link
-_POLICY = policy.SMTP.clone(cte_type="7bit")
+MAX_SUBJECT_LENGTH = 300
+_POLICY = policy.SMTP.clone(cte_type="7bit", refold_source="none")
 
 
 @dataclass(frozen=True)
@@ -33,6 +35,7 @@ class Server:
 
 
 def compose(
+    subject: str,
     headers: Mapping[str, str],
     at: datetime,
     references: Sequence[str],
@@ -43,8 +46,8 @@ def compose(
     """A whole message. `images` are PNG, by the content id under which `html` shows them."""
     message = EmailMessage(_POLICY)
     for name, value in headers.items():
-        # "=?" starts an encoded word, which would be decoded, and could hold a line break.
-        message[name] = one_line(value).replace("=?", "= ?")
+        message[name] = one_line(value)
+    message.set_raw("Subject", _encoded(one_line(subject, MAX_SUBJECT_LENGTH)))
     message["Date"] = format_datetime(at)
     message["Auto-Submitted"] = "auto-generated"
     if references:
@@ -52,7 +55,7 @@ def compose(
         message["References"] = " ".join(references)
     message.set_content(text)
     if html:
-        message.add_alternative(html, subtype="html")
+        message.add_alternative(html, subtype="html", cte="base64")  # of a size that is known
         *_, page = message.iter_parts()
         for name, png in images.items():
             if f"cid:{name}" in html and isinstance(page, EmailMessage):
@@ -61,6 +64,13 @@ def compose(
                     png, "image", "png", cid=f"<{name}>", filename=file, disposition="inline"
                 )
     return message.as_bytes()
+
+
+def _encoded(subject: str) -> str:
+    """Text that looks like an encoded word is encoded too, or it could decode to a line break."""
+    if subject.isascii() and "=?" not in subject:
+        return subject
+    return Header(subject, "utf-8", header_name="Subject").encode()
 
 
 def as_plain_text(whole: bytes, text: str) -> bytes:

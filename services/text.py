@@ -2,10 +2,14 @@
 
 import re
 
-# Controls, which XML cannot hold, and the marks that reverse the text after them.
-_UNSAFE = re.compile("[\x00-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff\ufffe\uffff]")
+# Line breaks, controls that XML cannot hold, and marks that reverse the text after them.
+_UNSAFE = re.compile("[\x00-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud800-\udfff\ufffe\uffff]")
+
+
+def without_breaks(text: str) -> str:
+    return _UNSAFE.sub(" ", text)
 
 
 def one_line(text: str, limit: int | None = None) -> str:
-    line = " ".join(_UNSAFE.sub(" ", text).split())
+    line = " ".join(without_breaks(text).split())
     return line if limit is None or len(line) <= limit else line[: limit - 1].rstrip() + "…"

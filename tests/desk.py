@@ -1,16 +1,19 @@
 """A duty desk on a small region: made-up assessments go through the real policy and outbox."""
 
+import json
 import shutil
 from datetime import timedelta
+from functools import partial
 from itertools import count
 
 import numpy as np
+import pytest
 
 from services.store import outbox
 from services.store.sources import record_attempt, register_sources
 from tests.clock import utc
-from tests.regions import configured, save_raster
-from tests.standins.smtp import written_mail
+from tests.regions import configured, save_raster, small_region
+from tests.standins.smtp import MailServer, text_of, written_mail
 from warning.assessment import Assessment, Finding, HazardMap, store_assessment
 from warning.bulletins.issue import issue_pending
 from warning.desk.duties import run_duties
@@ -112,3 +115,34 @@ class Desk:
     def waiting(self):
         with self.context.store.read() as db:
             return outbox.waiting(db)
+
+
+@pytest.fixture(scope="session")
+def valley(tmp_path_factory):
+    return small_region(tmp_path_factory.mktemp("valley"), zones=("West", "Middle", "East"))
+
+
+@pytest.fixture
+def desk_with(tmp_path, valley):
+    return partial(Desk, tmp_path, valley)
+
+
+@pytest.fixture
+def desk(desk_with):
+    return desk_with(DUTY)
+
+
+@pytest.fixture
+def server():
+    with MailServer() as running:
+        yield running
+
+
+def recipient(name, **settings):
+    lines = "".join(f"{key} = {json.dumps(value)}\n" for key, value in settings.items())
+    address = f'email = "{name}@example.org"\n' if name else ""
+    return f"[[recipients]]\n{address}{lines}"
+
+
+def opening(message):
+    return text_of(message).splitlines()[:5]

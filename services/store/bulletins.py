@@ -130,7 +130,9 @@ def cap_listing(db: Connection, since: datetime, limit: int) -> list[tuple[str, 
 
 
 def cap_document(db: Connection, identifier: str) -> str | None:
-    return db.scalar(select(cap_messages.c.document).where(cap_messages.c.identifier == identifier))
+    query = select(cap_messages.c.document).where(cap_messages.c.identifier == identifier)
+    document: str | None = db.scalar(query)
+    return document
 
 
 def told_of(db: Connection, threads: list[str]) -> dict[tuple[str, str], Told]:

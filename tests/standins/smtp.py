@@ -42,7 +42,7 @@ class MailServer:
     def __init__(self, tls=None, security="none", login=None, max_bytes=2**25):
         self.messages, self.envelopes = [], []
         self.refused = {}  # the reply to RCPT by address, or "hang"
-        self.port, self.fault = free_port(), None
+        self.port, self.fault, self.connections = free_port(), None, 0
         self._security, self._controller = security, None
         self._options = {"data_size_limit": max_bytes}
         if tls:
@@ -132,6 +132,7 @@ class _Controller(Controller):
 class _Session(SMTP):
     async def _handle_client(self):
         fault = self.event_handler.fault
+        self.event_handler.connections += 1
         if fault not in ("hang", "trickle", "421", "html"):
             await super()._handle_client()
             return

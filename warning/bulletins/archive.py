@@ -24,7 +24,9 @@ class Trail:
 def trail_of(db: Connection, decision_id: int) -> Trail | None:
     """None for a decision that had no news, or is not issued yet."""
     bulletin = bulletins.bulletin_of_decision(db, decision_id)
-    return bulletin and Trail(
+    if bulletin is None:
+        return None
+    return Trail(
         bulletin,
         outbox.deliveries_of(db, bulletin.number),
         acknowledgements.acknowledgements_of(db, bulletin.number),

@@ -1,5 +1,6 @@
 """What a map shows whatever the news: the hillshade and the zones, on a grid of its pixels."""
 
+import math
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import lru_cache
@@ -16,7 +17,7 @@ from models.grid import Bounds, Cells, Grid
 from services.region.region import Region
 
 WIDTH_PX = 900
-_HEIGHTS_PX = (520, 900)
+_HEIGHTS_PX = (520, 1050)
 _MAX_FINE_CELLS = 2_500_000  # past this, the region's overview is shaded and not its own cells
 
 Points = NDArray[np.float64]
@@ -27,6 +28,7 @@ class Basemap:
     frame: Grid  # one cell a pixel
     shade: NDArray[np.uint8]  # 0 where there is no elevation
     zone: NDArray[np.int32]  # -1 outside
+    rim: NDArray[np.bool_]  # a band along the inside of each zone's border
     outlines: list[list[Points]]  # of each zone, in pixels
 
 
@@ -39,7 +41,7 @@ def frame_around(crs: str, bounds: Bounds) -> Grid:
 
 
 def to_pixels(frame: Grid, xy: Points | Sequence[float]) -> Points:
-    return (np.asarray(xy) - (frame.west, frame.north)) / (frame.cell_m, -frame.cell_m)
+    return np.asarray(np.subtract(xy, (frame.west, frame.north)) / (frame.cell_m, -frame.cell_m))
 
 
 @lru_cache(maxsize=4)
@@ -59,7 +61,8 @@ def basemap(region: Region, frame: Grid) -> Basemap:
             points = to_pixels(frame, shapely.get_coordinates(ring))
             ImageDraw.Draw(image).polygon(points.ravel().tolist(), fill=-1 if number else index)
             outlines[index].append(points)
-    return Basemap(frame, _hillshade(region, frame), np.asarray(image), outlines)
+    zone = np.asarray(image)
+    return Basemap(frame, _hillshade(region, frame), zone, _rim(zone), outlines)
 
 
 def read_onto(frame: Grid, path: Path) -> Cells:
@@ -85,6 +88,17 @@ def read_onto(frame: Grid, path: Path) -> Cells:
     return values
 
 
+def _rim(zone: NDArray[np.int32]) -> NDArray[np.bool_]:
+    typical_px = math.sqrt(np.count_nonzero(zone >= 0) / len(np.unique(zone[::4, ::4])))
+    reach = int(np.clip(typical_px / 12, 3, 11))
+    padded, (height, width) = np.pad(zone, reach, constant_values=-1), zone.shape
+    rim = np.zeros(zone.shape, bool)
+    for angle in np.linspace(0, 2 * np.pi, 12, endpoint=False):
+        row, col = (reach + round(reach * part) for part in (np.sin(angle), np.cos(angle)))
+        rim |= padded[row : row + height, col : col + width] != zone
+    return rim
+
+
 def _hillshade(region: Region, frame: Grid) -> NDArray[np.uint8]:
     """Lit from the north-west, and pale, so that colours and labels stand out on it."""
     tile = region.grid.window(frame.bounds)
@@ -95,7 +109,7 @@ def _hillshade(region: Region, frame: Grid) -> NDArray[np.uint8]:
     southwards, eastwards = np.gradient(elevation, np.float32(grid.cell_m))
     facing = np.nan_to_num(eastwards + southwards)
     steep = max(float(np.percentile(np.abs(facing[::4, ::4]), 95)), 0.15)
-    shade = np.where(np.isnan(elevation), np.nan, 214 + 44 * np.tanh(facing / steep))
+    shade = np.where(np.isnan(elevation), np.nan, 223 + 40 * np.tanh(facing / steep))
     scale = frame.cell_m / grid.cell_m
     col, row = to_pixels(grid, (frame.west, frame.north))
     placed = Image.fromarray(shade.astype(np.float32)).transform(
@@ -104,4 +118,4 @@ def _hillshade(region: Region, frame: Grid) -> NDArray[np.uint8]:
         (scale, 0, col, 0, scale, row),
         Image.Resampling.BILINEAR,
     )
-    return np.nan_to_num(np.asarray(placed)).clip(0, 255).astype(np.uint8)
+    return np.asarray(np.nan_to_num(np.asarray(placed)).clip(0, 255), np.uint8)

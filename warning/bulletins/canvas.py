@@ -97,6 +97,10 @@ class Canvas:
     def png(self) -> bytes:
         """With a palette, which makes it a quarter of the size."""
         image = Image.fromarray(self.pixels).convert("RGB").quantize(255, Image.Quantize.FASTOCTREE)
+        # Its colours are averages, which would turn the paper grey.
+        palette = np.array(image.getpalette(), np.uint8).reshape(-1, 3)
+        palette[palette.min(axis=1) > 247] = 255
+        image.putpalette(palette.tobytes())
         file = io.BytesIO()
         image.save(file, "PNG", compress_level=3)
         return file.getvalue()

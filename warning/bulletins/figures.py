@@ -71,7 +71,7 @@ class Figures:
                 continue
             caption = "Warning level of each zone."
             if layer:
-                caption = f"Warning level of each zone. In purple: {layer.title}."
+                caption = f"Borders show each zone's warning level. In purple: {layer.title}."
             elif hazard:
                 caption += " The hazard map could not be read."
             return self._figure("map", png, caption)

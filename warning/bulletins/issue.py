@@ -11,7 +11,9 @@ from datetime import datetime
 from pydantic import ValidationError
 from sqlalchemy import Connection
 
+from services.errors import InputError
 from services.files.atomic import write_whole
+from services.region.manifest import read_manifest
 from services.store import acknowledgements, bulletins, outbox, record
 from services.store.acknowledgements import Request
 from services.store.bulletins import Bulletin, CapMessage, Told
@@ -68,11 +70,13 @@ def _prepare(context: Context, decision_id: int, decision: Decision, text_only: 
     with context.store.read() as db:
         number = max((last.number for last in bulletins.recent_bulletins(db, 1)), default=0) + 1
         keys = {key for news in decision.news for key in news.assessments}
-        assessments = {key: made for key in keys if (made := _readable(db, key))}
+        assessments = {key: read for key in keys if (read := _readable(db, key))}
         told = bulletins.told_of(db, threads)
         standing = acknowledgements.open_requests(db)
         earlier_alerts = {thread: bulletins.cap_references(db, thread) for thread in threads}
-    edition = Edition(number, now, decision, assessments, context.config, context.exercise)
+    edition = Edition(
+        number, now, decision, assessments, context.config, context.exercise, _credits(context)
+    )
     opened, lapsed = request_changes(standing, decision, number, now)
     wanted = {(each.thread, each.zone) for each in {*standing, *opened} - set(lapsed)}
 
@@ -152,6 +156,13 @@ def _readable(db: Connection, key: str) -> Assessment | None:
     except ValidationError:
         log.warning("assessment %s cannot be read, so its bulletin has the levels only", key)
         return None
+
+
+def _credits(context: Context) -> list[str]:
+    try:
+        return read_manifest(context.region_dir).credits
+    except (InputError, OSError):  # then there is no map either
+        return []
 
 
 def _last_warning(told: dict[tuple[str, str], Told], thread: str) -> int | None:

@@ -17,18 +17,30 @@ _BUNDLED = "DejaVu Sans"
 _lock = threading.RLock()  # a font holds the text that it last laid out
 _fallbacks: list[FT2Font] = []
 
+warnings.filterwarnings("ignore", "Glyph .* missing from font")  # `check` reports these, once
+
 
 @lru_cache(maxsize=1024)
 def lettering(text: str, size_px: int, bold: bool = False) -> NDArray[np.uint8]:
     """How much of each pixel the text covers, 0 to 255, with a margin for its halo."""
-    with _lock, warnings.catch_warnings(action="ignore"):  # `check` reports missing glyphs
-        fonts = dict.fromkeys(filter(None, map(_fallback_for, text)))
-        families = [_BUNDLED, *(font.family_name for font in fonts)]
-        style = FontProperties(families, size=size_px, weight="bold" if bold else "normal")
+    with _lock:
+        style = FontProperties(
+            family=families_for(text), size=size_px, weight="bold" if bold else "normal"
+        )
         width, _, _ = RendererAgg(1, 1, 72).get_text_width_height_descent(text, style, False)
         renderer = RendererAgg(int(width) + 10, int(size_px * 1.6), 72)
-        renderer.draw_text(renderer.new_gc(), 4, size_px * 1.15, text, style, 0)  # type: ignore[arg-type]
+        renderer.draw_text(renderer.new_gc(), 4, size_px * 1.15, text, style, 0)
         return np.array(renderer.buffer_rgba())[..., 3].copy()
+
+
+def families_for(text: str) -> list[str]:
+    """The font families that hold the text's characters.
+
+    The bundled one comes last: it has part of Arabic, and letters from two fonts do not join.
+    """
+    with _lock:
+        fonts = dict.fromkeys(filter(None, map(_fallback_for, text)))
+    return [*(font.family_name for font in fonts), _BUNDLED]
 
 
 def missing_letters(text: str) -> str:

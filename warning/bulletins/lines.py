@@ -4,7 +4,7 @@ from datetime import datetime, timedelta
 
 from services.text import one_line
 from warning.bulletins.story import Edition, Story
-from warning.bulletins.wording import CAUSES, count, duration, sentence, some_of
+from warning.bulletins.wording import CAUSES, duration, sentence, some_of
 from warning.levels import Level, Trigger
 
 EXERCISE = "EXERCISE"
@@ -18,7 +18,9 @@ def subject(story: Story) -> str:
     region = edition.config.region.name
     where = places(story, shown=2)
     about = [region] * (region not in where)
-    if lead and story.news.trigger == Trigger.EARTHQUAKE:
+    if story.news.trigger and story.has_ended and story.level > Level.GREEN:
+        about.insert(0, f"{CAUSES[story.news.trigger]} warning ended")
+    elif lead and story.news.trigger == Trigger.EARTHQUAKE:
         about.insert(0, one_line(lead.title.partition(",")[0], 40))
     elif story.news.trigger:
         about.insert(0, CAUSES[story.news.trigger])
@@ -40,7 +42,7 @@ def headline(story: Story) -> str:
 def title(story: Story) -> str:
     name = story.edition.words.name(story.level)
     if story.level > Level.GREEN:
-        return f"{name} landslide {'notice' if story.is_notice else 'warning'}"
+        return f"{name} landslide warning"
     state = f"{name} but NO DATA" if story.is_blind else name
     if story.news.kind == "withdrawn":
         return f"Landslide warning WITHDRAWN, now {state}"
@@ -64,11 +66,12 @@ def movement(story: Story) -> str:
         parts.append(f"{'raised' if before < story.level else 'lowered'} from {before}")
     else:
         parts.append("new event" if story.news.kind == "new" else "still in force")
-        risen = sum(row.level > row.before for row in story.rows)
-        fallen = sum(row.level < row.before for row in story.rows)
-        parts += [f"{count(risen, 'zone')} raised"] * bool(risen)
-        parts += [f"{count(fallen, 'zone')} lowered"] * bool(fallen)
-    return "; ".join(parts + ["provisional"] * story.is_notice + ["late report"] * story.is_late)
+        risen = [row.name for row in story.rows if row.level > row.before]
+        fallen = [row.name for row in story.rows if row.level < row.before]
+        parts += [f"{some_of(risen, 2)} raised"] * bool(risen)
+        parts += [f"{some_of(fallen, 2)} lowered"] * bool(fallen)
+    parts += ["first notice, provisional"] * story.is_notice
+    return "; ".join(parts + ["late report"] * story.is_late)
 
 
 def impact(story: Story) -> str:
@@ -77,6 +80,8 @@ def impact(story: Story) -> str:
         return "Data are missing there, so the present hazard is not known."
     if story.level == Level.GREEN and story.news.kind == "withdrawn":
         return "The event behind this warning has been withdrawn."
+    if story.level < story.news.level:
+        return f"An officer has lowered this level. The model alone gives {story.news.level}."
     if story.level == Level.GREEN and story.has_faded and story.cause == Trigger.EARTHQUAKE:
         return "The hazard has eased, but shaken slopes can still fail in rain or aftershocks."
     said = sentence(words.impact(story.cause, story.level))
@@ -107,13 +112,17 @@ def why(story: Story) -> str:
         event += f", at {edition.words.time(lead.observed_at)}"
     if story.is_late:
         event += f", {duration(edition.at - lead.observed_at)} ago"
-    if story.news.level < story.level and reason:
+    if story.news.level < story.level:
         own = "has ended" if story.has_ended else f"gives {story.news.level} at most"
         return f"{reason} The {CAUSES[story.news.trigger]} warning {own} ({event})."
     if lead.stage == "withdrawn":
-        return f"Withdrawn: {sentence(event)} {reason}"
+        return f"Withdrawn: {sentence(event)} {' '.join(lead.notes[:1])} {reason}"
     if story.has_faded:
-        return f"{duration(edition.at - lead.observed_at)} have passed since: {sentence(event)}"
+        passed = duration(edition.at - lead.observed_at)
+        return f"The level falls with time, and {passed} have passed. {sentence(event)}"
+    risen = next((row for row in story.rows if row.level > row.before), None)
+    if risen and risen is not story.top[0]:  # the news is of another zone than the worst
+        reason = f"{risen.name} is now {risen.level}. {risen.why}"
     return f"{sentence(event)} {reason} {sentence(f'Basis: {lead.basis}') if lead.basis else ''}"
 
 
@@ -124,6 +133,8 @@ def age(edition: Edition, observed_at: datetime) -> str:
 
 def _trend_word(story: Story) -> str:
     before = story.top[0].before
+    if story.is_notice:
+        return " (first notice)"
     if before > story.level:
         return " (eased)"
     return " (update)" if before == story.level and story.news.kind != "new" else ""

@@ -14,6 +14,7 @@ from warning.bulletins.canvas import INK, PAPER, Canvas, text_width
 
 MAX_ZONE_LABELS, MAX_PLACE_LABELS, MAX_MARKERS = 16, 12, 300
 _ZONE_PX, _CHIP_PX, _PLACE_PX = 25, 19, 22
+_SMALL_ZONE_PX = 70
 SYMBOLS = {  # the radius of each corner, fill, edge and legend
     "epicentre": ([21, 9] * 5, INK, PAPER, "Epicentre"),
     "gauge": ([12] * 3, "#1565c0", PAPER, "Rain gauge"),
@@ -23,53 +24,54 @@ SYMBOLS = {  # the radius of each corner, fill, edge and legend
 Chip = tuple[str, str, str]  # text, ground, ink
 
 
-def draw_markers(canvas: Canvas, frame: Grid, markers: Sequence[Marker]) -> list[str]:
-    """Gives the kinds that it drew. An epicentre off the map is shown at the edge, with its way."""
-    kinds, pointed = [], False
+def draw_markers(canvas: Canvas, frame: Grid, markers: Sequence[Marker]) -> None:
+    """An epicentre off the map is shown at the edge, with its way."""
+    pointed = False
     for marker in markers[:MAX_MARKERS]:
         x, y = to_pixels(frame, frame.from_lonlat(marker.longitude, marker.latitude))
         is_inside = 0 <= x < frame.width and 0 <= y < frame.height
         radii, fill, edge, _ = SYMBOLS[marker.kind]
         if is_inside:
             canvas.shape(x, y, radii, fill, edge)
-            kinds.append(marker.kind)
-            if marker.kind == "epicentre":
-                canvas.reserve((x - 18, y - 18, x + 18, y + 18))
-                _label_beside(canvas, frame, x, y, 22, marker.label, bold=True)
+            if marker.label and marker.kind != "gauge":  # gauges are too many to name
+                reach = int(radii[0])
+                canvas.reserve((x - reach, y - reach, x + reach, y + reach))
+                _label_beside(canvas, frame, x, y, reach + 1, marker.label, bold=True)
         elif marker.kind == "epicentre" and not pointed and math.isfinite(x + y):
             _point_towards(canvas, frame, x, y)
             pointed = True
-    return list(dict.fromkeys(kinds))
 
 
 def draw_zone_names(
     canvas: Canvas, region: Region, base: Basemap, chips: Mapping[str, Chip | None]
-) -> list[str]:
-    """`chips` holds the zones to name, the most important first. Gives the names that fitted."""
-    frame, drawn = base.frame, []
+) -> None:
+    """`chips` holds the zones to name, the most important first."""
+    frame, drawn = base.frame, 0
     zones = {zone.name: (index, zone) for index, zone in enumerate(region.zones)}
+    size = _ZONE_PX if len(zones) <= 30 else _PLACE_PX
     for name in [name for name in chips if name in zones][: 3 * MAX_ZONE_LABELS]:
         index, zone = zones[name]
         x, y = to_pixels(frame, frame.from_lonlat(zone.longitude, zone.latitude))
+        if not (0 <= x < frame.width and 0 <= y < frame.height):
+            continue
         text, chip = one_line(name, 24), chips[name]
-        size = _ZONE_PX if len(zones) <= 30 else _PLACE_PX
+        across_px = math.sqrt(zone.geometry.area) / frame.cell_m
+        if across_px < _SMALL_ZONE_PX:  # a label on it would hide it
+            drawn += _label_beside(canvas, frame, x, y, int(across_px / 2), text, bold=True)
+            continue
         half = text_width(text, size, True) / 2
-        for down in (0, -50, 50, -100, 100):
-            row, col = int(y + down), int(x)
-            if not (0 <= row < frame.height and 0 <= col < frame.width):
-                continue
-            middle = float(np.clip(x, half + 3, frame.width - half - 3))
-            box = (middle - half - 6, row - 32, middle + half + 6, row + (32 if chip else 0))
-            box = (max(box[0], 2), box[1], min(box[2], frame.width - 2), box[3])
-            if (not down or base.zone[row, col] == index) and canvas.claim(box, frame.height):
-                canvas.text(middle - half, row - 15, text, size, bold=True, halo=True)
+        x_text = float(np.clip(x, half + 3, frame.width - half - 3))
+        for row in (int(y) + down for down in (0, -50, 50, -100, 100)):
+            is_inside = 0 <= row < frame.height and base.zone[row, int(x)] == index
+            box = (x_text - half, row - 32, x_text + half, row + (32 if chip else 0))
+            if is_inside and canvas.claim(box, frame.height):
+                canvas.text(x_text - half, row - 15, text, size, bold=True, halo=True)
                 if chip:
-                    _draw_chip(canvas, middle, row + 17, chip)
-                drawn.append(name)
+                    _draw_chip(canvas, x_text, row + 17, chip)
+                drawn += 1
                 break
-        if len(drawn) == MAX_ZONE_LABELS:
+        if drawn >= MAX_ZONE_LABELS:
             break
-    return drawn
 
 
 def draw_places(canvas: Canvas, region: Region, frame: Grid) -> None:
@@ -156,4 +158,4 @@ def _point_towards(canvas: Canvas, frame: Grid, x: float, y: float) -> None:
     corners = np.array([tip, star - 20, star + 20])
     canvas.reserve((*corners.min(axis=0), *corners.max(axis=0)))
     km = math.hypot(x - star[0], y - star[1]) * frame.cell_m / 1000
-    _label_beside(canvas, frame, star[0], star[1], 22, f"Epicentre, {km:.0f} km on", bold=True)
+    _label_beside(canvas, frame, star[0], star[1], 22, f"Epicentre, {km:.0f} km further", bold=True)

@@ -24,10 +24,16 @@ from warning.levels import DataState, Level
 from warning.policy.decision import ZoneStatus
 
 # Classes are purple, so that they are never taken for warning levels.
-_RAMP = LinearSegmentedColormap.from_list("classes", ["#c9b3f0", "#8447d6", "#2d0a66"])
+_RAMP = LinearSegmentedColormap.from_list("classes", ["#d9c9fa", "#9a66e3", "#3f1487"])
 _OFF_THE_MAP = "#eef1f4"
 _BLIND = len(Level)  # a style, after those of the levels
-_TINTS = [("#58b97c", 0.25), ("#ffe14d", 0.6), ("#ff9a3c", 0.6), ("#f2453d", 0.6), ("#8a939c", 0.4)]
+_STYLES = [  # the ground and its pattern
+    ("#cfead8", "#cfead8"),
+    ("#ffec70", "#a88a00"),
+    ("#ffb061", "#cf6400"),
+    ("#f7726b", "#b8141a"),
+    ("#cdd2d7", "#6b747d"),
+]
 _LEGEND_PX, _ROW_PX = 22, 42
 
 Swatch = Callable[[Canvas, int, int], None]
@@ -51,9 +57,10 @@ def warning_map(
     close_up: bool = True,
 ) -> bytes:
     """A PNG of the zones' levels. With `close_up`, a few warned zones fill the picture."""
-    classes = hazard and Classes(
-        context.state_dir / hazard.raster, hazard.title, hazard.breaks, hazard.labels
-    )
+    classes = None
+    if hazard:
+        raster = context.state_dir / hazard.raster
+        classes = Classes(raster, hazard.title, hazard.breaks, hazard.labels)
     name = Wording(context.config).name
     return draw_map(context.region, classes, zones, markers, name, close_up)
 
@@ -85,7 +92,8 @@ def draw_map(
         map_labels.draw_locator(canvas, region.grid, frame)
     map_labels.draw_markers(canvas, frame, markers)
     ranked = sorted(styles, key=lambda name: _worst_first(styles[name]))
-    named = [name for name in ranked if styles[name] or len(styles) <= map_labels.MAX_ZONE_LABELS]
+    is_few = len(styles) <= map_labels.MAX_ZONE_LABELS
+    named = [name for name in ranked if is_few or styles[name] not in (Level.GREEN, _BLIND)]
     map_labels.draw_zone_names(
         canvas,
         region,
@@ -128,30 +136,30 @@ def _close_frame(region: Region, zones: Sequence[ZoneStatus]) -> Grid | None:
 
 
 def _ground(base: Basemap, styles: list[int], classes: Classes | None) -> NDArray[np.uint8]:
-    """Each pixel's colour, looked up by what lies there, and then shaded."""
-    style = np.array([*styles, -1], np.int8)[base.zone]
+    """Each pixel's colour, looked up by what lies there, and then shaded.
+
+    Under classes a zone keeps its level's colour and pattern along its rim, and is pale within.
+    """
+    no_style = len(_STYLES)
+    style = np.array([*styles, -1], np.int16)[base.zone] % (no_style + 1)
+    palette = [  # for each style: plain, on its pattern, and pale
+        tone
+        for plain, pattern in [*_STYLES, (PAPER, PAPER)]
+        for tone in (rgb(plain), rgb(pattern), 255 + (rgb(plain) - 255) * 0.3)
+    ]
+    which = style * 3 + np.take_along_axis(_patterns(style.shape), style[None], 0)[0]
     shade = base.shade
-    # Two rows for each style: plain, and on its pattern. The last two are for no style.
-    palette = [colour for each in range(len(_TINTS)) for colour in _tones(each, bool(classes))]
-    palette += [rgb(PAPER)] * 2
-    which = style % (len(_TINTS) + 1)
-    which = which * 2 + np.take_along_axis(_patterns(shade.shape), which[None], 0)[0]
     if classes:
         values = read_onto(base.frame, classes.raster)
         rank = sum((values >= np.float32(low) for low in classes.breaks), np.zeros_like(which))
-        which = np.where(rank > 0, len(palette) - 1 + rank, which)
+        within = np.where(rank > 0, len(palette) - 1 + rank, style * 3 + 2)
+        on_rim = base.rim & (style != Level.GREEN) & (style != no_style)
+        which, shade = np.where(on_rim, which, within), np.where(on_rim, 255, shade)
         palette += [rgb(colour) for colour in _class_colours(len(classes.breaks))]
     shaded = np.array(palette)[:, None] * (np.arange(256, dtype=np.float32) / 255)[:, None]
     shaded[:, 0] = rgb(_OFF_THE_MAP)
-    table = shaded.astype(np.uint8).reshape(-1, 3)
+    table: NDArray[np.uint8] = shaded.astype(np.uint8).reshape(-1, 3)
     return table.take(which.astype(np.intp) * 256 + shade, axis=0)
-
-
-def _tones(style: int, is_faint: bool) -> tuple[NDArray[np.float32], NDArray[np.float32]]:
-    colour, strength = _TINTS[style]
-    plain = 255 + (rgb(colour) - 255) * strength * (0.75 if is_faint else 1)
-    pattern = rgb(["#ffffff", "#8a7000", "#b85400", "#a30f14", "#3d454d"][style])
-    return plain, plain + (pattern - plain) * (0.45 if is_faint else 0.65)
 
 
 @cache
@@ -174,7 +182,7 @@ def _legend(
 ) -> list[list[tuple[int, Swatch | None, str]]]:
     """Rows of entries, each with its place from the left."""
     first: list[tuple[Swatch | None, str]] = [
-        (partial(_level_swatch, style, bool(classes)), chips[style][0]) for style in styles
+        (partial(_level_swatch, style), chips[style][0]) for style in styles
     ]
     for kind in dict.fromkeys(marker.kind for marker in markers):
         first.append((partial(_marker_swatch, kind), SYMBOLS[kind][3]))
@@ -198,15 +206,15 @@ def _legend(
     return rows
 
 
-def _level_swatch(style: int, is_faint: bool, canvas: Canvas, x: int, y: int) -> None:
-    plain, pattern = _tones(style, is_faint)
+def _level_swatch(style: int, canvas: Canvas, x: int, y: int) -> None:
+    plain, pattern = map(rgb, _STYLES[style])
     marked = _patterns((30, 42))[style, ..., None]
-    canvas.pixels[y - 15 : y + 15, x : x + 42, :3] = np.where(marked, pattern, plain) * 0.92
+    canvas.pixels[y - 15 : y + 15, x : x + 42, :3] = np.where(marked, pattern, plain)
     canvas.box((x, y - 15, x + 42, y + 15), None, INK, 1.2)
 
 
 def _class_swatch(colour: str, canvas: Canvas, x: int, y: int) -> None:
-    canvas.box((x, y - 15, x + 42, y + 15), to_hex(rgb(colour) * 0.88 / 255), INK, 1.2)
+    canvas.box((x, y - 15, x + 42, y + 15), to_hex(tuple(rgb(colour) * 0.88 / 255)), INK, 1.2)
 
 
 def _marker_swatch(kind: str, canvas: Canvas, x: int, y: int) -> None:

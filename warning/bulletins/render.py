@@ -17,7 +17,7 @@ from jinja2 import (
 )
 from markupsafe import Markup
 
-from services.text import one_line
+from services.text import one_line, without_breaks
 from warning.bulletins import lines, wording
 from warning.bulletins.figures import Figure, Figures
 from warning.bulletins.view import View
@@ -71,7 +71,7 @@ class Renderer:
         return Rendered(self._marked(subject), self._marked(text))
 
     def report(self, view: View, figures: Figures) -> str | None:
-        values = self._values(view, figures) | {"source": _data_url}
+        values = self._values(view, figures) | {"source": _data_url, "is_report": True}
         return self.fill("bulletin.html", **values, limit=_IN_REPORT)
 
     def note(self, subject: str, text: str, **values: Any) -> Rendered:
@@ -107,6 +107,7 @@ class Renderer:
             "lines": [self._marked(first), *rest],
             "own_lines": own != view.lines,
             "figures": figures,
+            "is_report": False,
             "source": lambda figure: f"cid:{figure.name}",
         }
 
@@ -136,7 +137,7 @@ def environment(folders: tuple[Path, ...] = ()) -> Environment:
 
 def _kept_to_one_line(value: Any) -> Any:
     is_outside_text = isinstance(value, str) and not isinstance(value, Markup)
-    return one_line(value) if is_outside_text else value
+    return without_breaks(value) if is_outside_text else value
 
 
 def _data_url(figure: Figure) -> str:

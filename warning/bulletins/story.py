@@ -21,6 +21,7 @@ class Edition:
     assessments: dict[str, Assessment]
     config: Config
     exercise: bool
+    credits: list[str]  # for the region's own data, which every map shows
 
     @cached_property
     def words(self) -> Wording:
@@ -142,7 +143,8 @@ class Story:
             why = standing_reason(status, self.edition.words)
         else:
             why = self._own_reason(change, status, found)
-        return ZoneRow(change.zone, status.level, before, status.data, why, found and found.index)
+        index = found.index if found else None
+        return ZoneRow(change.zone, status.level, before, status.data, why, index)
 
     def _own_reason(self, change: Change, status: ZoneStatus, found: Finding | None) -> str:
         if found and found.level == change.after:

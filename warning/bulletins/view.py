@@ -85,7 +85,8 @@ class View:
     @property
     def credits(self) -> list[str]:
         made = (each for story in self.stories for each in story.assessments)
-        return list(dict.fromkeys(credit for each in made for credit in each.credits))
+        own = [credit for each in made for credit in each.credits]
+        return list(dict.fromkeys(own + self.edition.credits))
 
 
 def most_urgent_first(stories: list[Story]) -> list[Story]:

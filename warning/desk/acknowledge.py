@@ -1,6 +1,7 @@
 """Acknowledgement is kept by zone, so that one township's warden cannot answer for another's."""
 
 from collections.abc import Callable, Collection
+from dataclasses import replace
 from datetime import datetime
 
 from sqlalchemy import Connection
@@ -20,7 +21,7 @@ MAX_NAME_LENGTH = 100
 def request_changes(
     standing: Collection[Request], decision: Decision, number: int, at: datetime
 ) -> tuple[list[Request], list[Request]]:
-    """The requests that a bulletin opens, and those that lapse because their level has fallen."""
+    """The requests that a bulletin opens or alters, and those that lapse as their level falls."""
     by_zone = {(each.thread, each.zone): each for each in standing}
     opened, lapsed = [], []
     for news in decision.news:
@@ -35,6 +36,8 @@ def request_changes(
                 opened.append(Request(news.thread, change.zone, news.trigger, level, number, since))
             elif earlier and change.after < Level.ORANGE:
                 lapsed.append(earlier)
+            elif earlier and change.after < change.before:
+                opened.append(replace(earlier, level=str(change.after)))
     return opened, lapsed
 
 

@@ -10,7 +10,7 @@ from warning.bulletins.recipients import Person
 from warning.bulletins.wording import Wording, count, duration, some_of
 from warning.context import Context
 from warning.desk.operators import Words, tell_operators
-from warning.levels import DataState, Trigger
+from warning.levels import Trigger
 
 # A new region's first readings can take this long to come, and their lack is no fault till then.
 FIRST_RAIN_WITHIN = timedelta(hours=36)
@@ -90,10 +90,7 @@ def _is_blind(source: SourceHealth, now: datetime, told: list[str]) -> bool:
 def _zones_without_rain(context: Context, db: Connection, now: datetime) -> dict[str, bool]:
     """For each zone that rain is judged in, whether it has no data."""
     made = latest_assessment(db, Trigger.RAIN) if context.config.rainfall else None
-    return {
-        found.zone: found.data == DataState.NONE or bool(found.stale_at and now > found.stale_at)
-        for found in (made.findings if made else [])
-    }
+    return {found.zone: not found.has_data(now) for found in (made.findings if made else [])}
 
 
 def _names(sources: list[SourceHealth], zones: list[str]) -> str:

@@ -2,8 +2,7 @@
 
 from typing import Any
 
-from flask import Blueprint, Response, abort, redirect, request
-from werkzeug.wrappers import Response as AnyResponse
+from flask import Blueprint, Response, abort, request
 
 from services.errors import InputError
 from services.store import bulletins
@@ -45,7 +44,7 @@ def desk_pages(context: Context) -> Blueprint:
         return Response(document or abort(404), mimetype="application/cap+xml")
 
     @pages.route("/ack/<token>", methods=["GET", "POST"])
-    def confirm(token: str) -> AnyResponse:
+    def confirm(token: str) -> Response:
         return _confirm(context, token)
 
     @pages.after_request
@@ -67,7 +66,7 @@ def _report(context: Context, number: int) -> bytes | str:
         return renderer.note(bulletin.subject, text, level=Level.parse(bulletin.level)).html or ""
 
 
-def _confirm(context: Context, token: str) -> AnyResponse:
+def _confirm(context: Context, token: str) -> Response:
     """Opening the link changes nothing, since mail scanners open every link."""
 
     def page(status: int, **values: Any) -> Response:
@@ -87,7 +86,6 @@ def _confirm(context: Context, token: str) -> AnyResponse:
             acknowledge(context, link.bulletin, name, "link", person.covers)
         except InputError as error:
             return page(404, refusal=str(error))
-        return redirect(token, 303)
     with context.store.read() as db:
         bulletin = bulletins.bulletin_numbered(db, link.bulletin) or abort(404)
         is_open = bool(answered_by(db, bulletin, person.covers))

@@ -49,12 +49,13 @@ def pack(
         headers = {
             "From": sender,
             "To": person.key,
-            "Subject": rendered.subject,
             "Message-ID": message_id,
             "X-Slopewatch-Kind": kind,
         }
         if level := facts.get("level"):
             headers["X-Slopewatch-Level"] = level
         text, local = rendered.text, now.astimezone(context.config.timezone)
-        body = mail.compose(headers, local, references, text, rendered.html, rendered.images)
+        body = mail.compose(
+            rendered.subject, headers, local, references, text, rendered.html, rendered.images
+        )
     return Message(message_id, person.key, kind, bulletin, rendered.subject, now, text, body)
