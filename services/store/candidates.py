@@ -132,6 +132,13 @@ def add_comparison(db: Connection, comparison: Comparison, found: Sequence[dict[
     _revise(db, reports.c.id == comparison.report)
 
 
+def forget_quiet_comparisons(db: Connection, after: str) -> None:
+    """Those of a scene that found nothing, follow no event and have been reported."""
+    reported = select(reports.c.id).where(reports.c.assessed_revision == reports.c.revision)
+    quiet = comparisons.delete().where(comparisons.c.key.not_in(select(candidates.c.comparison)))
+    db.execute(quiet.filter_by(after=after, cause=None).where(comparisons.c.report.in_(reported)))
+
+
 def find_candidates(
     db: Connection, seen_since: datetime | None = None, **equal: object
 ) -> list[Candidate]:

@@ -66,6 +66,7 @@ episodes = Table(
     Column("kind", Text, nullable=False),
     Column("event", Text, nullable=False),
     Column("began_at", UtcTime, nullable=False),
+    Column("renewed_at", UtcTime, nullable=False),
     Column("peak_level", Integer, nullable=False),
     Column("severity", Float, nullable=False),
     Column("warned_at", UtcTime, nullable=False, index=True),
@@ -126,6 +127,7 @@ class Episode:
     kind: str  # earthquake, rain or override
     event: str
     began_at: datetime
+    renewed_at: datetime  # when its latest shock of orange or red struck, if not when it began
     peak_level: int
     severity: float  # ranks zones of one level
     warned_at: datetime  # when last seen at orange or red; until then, when it began
@@ -151,7 +153,12 @@ def held_scenes(db: Connection, **equal: object) -> list[HeldScene]:
 
 def newest_scene_time(db: Connection, product: str | None = None) -> datetime | None:
     query = select(scenes.c.acquired_at).order_by(scenes.c.acquired_at.desc()).limit(1)
-    return db.scalar(query.filter_by(product=product) if product else query)
+    newest: datetime | None = db.scalar(query.filter_by(product=product) if product else query)
+    return newest
+
+
+def scene_names(db: Connection) -> set[str]:
+    return set(db.scalars(select(scenes.c.name)))
 
 
 def save_scene(db: Connection, scene: HeldScene) -> None:

@@ -15,6 +15,7 @@ from warning.status import current_zones
 REFIT_SUFFIX = "/refit"
 # Slopes fail before a daily total reports the rain, and a rain level falls a day after it ends.
 STORM_MARGIN = timedelta(days=2)
+FIRST_AFTERSHOCKS = timedelta(days=2)  # these are too many for each to call for new scenes
 
 
 def settings_of(context: Context) -> ImageryConfig:
@@ -37,9 +38,8 @@ def note_episodes(context: Context) -> None:
         ruling, assessed = zone.override, max((each.level for each in zone.reasons), default=0)
         if ruling and assessed < Level.ORANGE <= zone.level:
             cause = f"override-{ruling.made_at:%Y%m%dT%H%M%S}"
-            seen.append(
-                Episode(cause, zone.name, "override", cause, ruling.made_at, zone.level, 0, now)
-            )
+            times = ruling.made_at, ruling.made_at
+            seen.append(Episode(cause, zone.name, "override", cause, *times, zone.level, 0, now))
     if seen:
         _merge(context, seen)
 
@@ -60,7 +60,8 @@ def finished_from(episode: Episode) -> datetime:
     """From when a scene shows all that the episode did. A long storm needs newer ones."""
     if episode.kind == Trigger.RAIN:
         return max(episode.began_at, episode.warned_at - STORM_MARGIN)
-    return episode.began_at
+    is_later_shock = episode.renewed_at - episode.began_at > FIRST_AFTERSHOCKS
+    return episode.renewed_at if is_later_shock else episode.began_at
 
 
 def _episode(
@@ -72,7 +73,8 @@ def _episode(
         if reason.trigger == Trigger.EARTHQUAKE:  # aftershocks share their main shock's scenes
             cause, began_at = made.thread, made.observed_at
     warned_at = now if level >= Level.ORANGE else began_at
-    return Episode(cause, zone, reason.trigger, reason.event, began_at, level, severity, warned_at)
+    times = began_at, began_at
+    return Episode(cause, zone, reason.trigger, reason.event, *times, level, severity, warned_at)
 
 
 def _merge(context: Context, seen: list[Episode]) -> None:
@@ -93,4 +95,6 @@ def _merge(context: Context, seen: list[Episode]) -> None:
 def _joined(old: Episode, new: Episode) -> Episode:
     worst = max(old, new, key=lambda episode: (episode.peak_level, episode.severity))
     began_at, warned_at = min(old.began_at, new.began_at), max(old.warned_at, new.warned_at)
-    return replace(worst, began_at=began_at, warned_at=warned_at)
+    is_shock = new.kind == Trigger.EARTHQUAKE and new.peak_level >= Level.ORANGE
+    renewed_at = max(old.renewed_at, new.renewed_at) if is_shock else old.renewed_at
+    return replace(worst, began_at=began_at, renewed_at=renewed_at, warned_at=warned_at)

@@ -25,7 +25,7 @@ from services.imagery.deliveries import (
 )
 from services.imagery.manifest import Incomplete
 from services.scenes.masks import is_mask
-from services.scenes.scene import open_scene
+from services.scenes.scene import PICTURE_SCALE, open_scene
 from services.store import imagery
 from services.store.imagery import InboxEntry
 from services.store.sources import tell_operator
@@ -43,7 +43,7 @@ def poll(inbox: Path, context: Context) -> datetime | None:
     arriving = {file.path for file in listing.arriving}
     with context.store.read() as db:
         entries = imagery.read_inbox_entries(db)
-        held_names = {scene.name for scene in imagery.held_scenes(db)} if files else set()
+        held_names = imagery.scene_names(db)
 
     failure = None
     for delivery in sort_into_deliveries(files):
@@ -157,7 +157,9 @@ def _take(context: Context, delivery: Delivery, staging: Path) -> None:
                 shutil.copyfile(path, partial)
         scene = open_scene(copies[0])
         acquired_at = acquisition_time(scene, copies[1:], context.config.timezone)
-        hold(context, scene, copies, PLANETSCOPE, acquired_at)
+        # A picture's colours are stretched, so it can be compared only with another picture.
+        product = PLANETSCOPE + " visual" * (scene.scale == PICTURE_SCALE)
+        hold(context, scene, copies, product, acquired_at)
     finally:
         for copy in copies:
             copy.unlink(missing_ok=True)

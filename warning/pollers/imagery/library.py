@@ -16,6 +16,7 @@ from services.imagery.manifest import file_digest
 from services.scenes.reader import clear_ground
 from services.scenes.scene import Scene
 from services.store import imagery
+from services.store.candidates import forget_quiet_comparisons
 from services.store.imagery import HeldScene
 from warning.context import Context
 
@@ -87,6 +88,7 @@ def prune_scenes(context: Context, cutoff: datetime) -> int:
         if scene.received_at < cutoff and scene.is_paired and is_superseded:
             with context.store.write() as db:
                 imagery.remove_scene(db, scene.key)
+                forget_quiet_comparisons(db, scene.key)
             kept.remove(scene.key)
             shutil.rmtree(scenes_dir(context) / scene.key, ignore_errors=True)
         else:

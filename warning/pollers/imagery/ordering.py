@@ -30,6 +30,8 @@ GIVE_UP_AFTER = timedelta(days=3)
 
 
 def poll(settings: PlanetConfig | Sentinel2Config, context: Context) -> datetime | None:
+    if context.exercise:  # a made-up earthquake must not spend real quota
+        return None
     note_episodes(context)  # first, so that a warning during an outage is still searched for
     supplier = supplier_for(settings)
     supplier.ping()  # with nothing wanted, a dead source would otherwise look like a quiet one

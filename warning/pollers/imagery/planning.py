@@ -1,12 +1,13 @@
 """Choosing what to order: the clearest scenes after an event, and the best from before it."""
 
 import hashlib
+from collections import defaultdict
 from collections.abc import Iterator
 from dataclasses import dataclass
 from datetime import datetime, timedelta
 from functools import cached_property
 
-from shapely import Geometry
+from shapely import Geometry, Polygon
 
 from services.imagery import ground
 from services.imagery.ground import Option
@@ -35,7 +36,6 @@ def spent_km2(context: Context, source: str) -> float:
 def plan_orders(context: Context, supplier: Supplier, want: Want) -> None:
     """Store the orders that `want` still needs. Nothing is bought here."""
     now, area = context.now(), ground.union(want.areas)
-    least_m2 = min(LEAST_M2, LEAST_SHARE * area.area)
     lookback = timedelta(days=settings_of(context).lookback_days)
     before = _Period(context, supplier, area, want.before - lookback, want.before, True)
     after = _Period(context, supplier, area, want.after, now, False)
@@ -52,17 +52,21 @@ def plan_orders(context: Context, supplier: Supplier, want: Want) -> None:
                     imagery.add_order(db, each)
 
     def befores(part: Geometry) -> list[SceneOrder]:
-        return [each for each, _ in before.choose(part - before.covered(), least_m2)]
+        missing = part - before.covered()
+        return [each for each, _ in before.choose(missing, before.options(missing))]
 
     order(befores(area & after.covered()))  # where the first choice proved cloudy
-    missing = _most_urgent(want.areas, after.covered(), left_km2() / COST_PER_KM2 * 1e6)
-    chosen = list(after.choose(missing, least_m2))
+    options = after.options(area - after.covered())
+    offered = ground.union(option.shows for option in options)
+    urgent = _most_urgent(want.areas, offered, left_km2() / COST_PER_KM2 * 1e6)
+    chosen = list(after.choose(urgent, options))
     # One "before" often serves several "afters", and each clip has a least charge.
     together = befores(ground.union(part for _, part in chosen))
     comparable = before.covered() | ground.restored_union(
         (each.clip for each in together), context.region.grid
     )
-    chosen = [(each, part) for each, part in chosen if (part & comparable).area >= least_m2 / 2]
+    least_m2 = _least_m2(area) / 2
+    chosen = [(each, part) for each, part in chosen if (part & comparable).area >= least_m2]
     orders = [each for each, _ in chosen] + together
     if sum(each.cost_km2 for each in orders) <= left_km2():
         order(orders if chosen else [])
@@ -71,18 +75,21 @@ def plan_orders(context: Context, supplier: Supplier, want: Want) -> None:
             order([each, *befores(part)])
 
 
-def _most_urgent(areas: list[Geometry], covered: Geometry, affordable_m2: float) -> Geometry:
-    """What is not covered yet, worst zone first, as far as the budget is likely to reach."""
-    parts, total_m2 = [], 0.0
+def _most_urgent(areas: list[Geometry], offered: Geometry, affordable_m2: float) -> Geometry:
+    """The ground on offer, worst zone first, as far as the budget is likely to reach."""
+    parts: list[Geometry] = []
     for area in areas:
-        part = area - covered
-        if part.area < min(LEAST_M2, LEAST_SHARE * area.area):
-            continue
-        total_m2 += part.area
-        if parts and total_m2 > affordable_m2:
-            break
-        parts.append(part)
+        part = area & offered
+        if part.area >= _least_m2(area):
+            affordable_m2 -= part.area
+            if parts and affordable_m2 < 0:
+                break
+            parts.append(part)
     return ground.union(parts)
+
+
+def _least_m2(area: Geometry) -> float:
+    return float(min(LEAST_M2, LEAST_SHARE * area.area))
 
 
 @dataclass
@@ -114,20 +121,30 @@ class _Period:
         ]
         return ground.restored_union(held + coming, self.context.region.grid)
 
-    def choose(self, missing: Geometry, least_m2: float) -> Iterator[tuple[SceneOrder, Geometry]]:
-        if missing.area < least_m2:
-            return
-        grid, event = self.context.region.grid, self.end if self.is_baseline else self.start
-        ordered = [(order, ground.restored(order.clip, grid)) for order in self._orders()]
-        options = []
+    def options(self, missing: Geometry) -> list[Option[Offer]]:
+        """Each scene on offer, with the missing ground that is worth ordering from it."""
+        if missing.area < _least_m2(self.area):
+            return []
+        grid, options = self.context.region.grid, []
+        bought: dict[str, Geometry] = defaultdict(Polygon)
+        tried = [Polygon()] * TRIES_IF_CLEAR  # once or more, twice or more, and so on
+        for order in self._orders():
+            clip = ground.restored(order.clip, grid)
+            bought[order.item] |= clip
+            again = [clip, *(ground.polygons(each & clip) for each in tried)]
+            tried = [each | more for each, more in zip(tried, again, strict=False)]
+        for_any, for_clear = missing - tried[TRIES - 1], missing - tried[-1]
         for offer in self._offers:
-            bought = ground.union(clip for order, clip in ordered if order.item == offer.item)
-            shows = ground.polygons((ground.on_grid(offer.footprint, grid) - bought) & missing)
-            tries = sum((clip & shows).area > shows.area / 2 for _, clip in ordered)
-            if tries < (TRIES_IF_CLEAR if offer.clear_fraction >= CLEAR_FRACTION else TRIES):
-                days_off = (offer.acquired_at - event) / timedelta(days=1)
-                options.append(Option(offer, shows, days_off, offer.clear_fraction))
-        for offer, part in ground.cover(missing, options, least_m2):
+            worth_trying = for_clear if offer.clear_fraction >= CLEAR_FRACTION else for_any
+            shows = (ground.on_grid(offer.footprint, grid) - bought[offer.item]) & worth_trying
+            days_off = (self.end - offer.acquired_at) / timedelta(days=1)
+            options.append(Option(offer, ground.polygons(shows), days_off, offer.clear_fraction))
+        return options
+
+    def choose(
+        self, missing: Geometry, options: list[Option[Offer]]
+    ) -> Iterator[tuple[SceneOrder, Geometry]]:
+        for offer, part in ground.cover(missing, options, _least_m2(self.area)):
             yield self._order(offer, part), part
 
     @cached_property

@@ -68,7 +68,8 @@ def _compare(context: Context, pair: Pair) -> None:
 def _sort_out(outlines: Any, known: list[Candidate], region: Region) -> tuple[list[Any], list[int]]:
     """The outlines that are new, and the ids of the known landslides among the others."""
     shapes = ground.restored(np.array([each.outline for each in known], object), region.grid)
-    tree, new, seen_again = shapely.STRtree(shapes), [], set()
+    tree, new = shapely.STRtree(shapes), []
+    seen_again: set[int] = set()
     for outline in outlines:
         if len(near := tree.query(outline, "dwithin", SAME_PLACE_M)):
             shared = outline & shapely.union_all(shapes[near]).buffer(SAME_PLACE_M, quad_segs=2)

@@ -59,6 +59,9 @@ def assessment(context: Context, report: Report) -> Assessment:
     sensors = sorted({_sensor(scene) for scene in scenes.values()})
     afters = _dates(context, [each.after_at for each in comparisons])
     befores = _dates(context, [each.before_at for each in comparisons])
+    credits = sorted({_credit(scene) for scene in scenes.values()})
+    if context.exercise:
+        sensors, credits = ["simulated"], []
     return Assessment(
         key=f"{event}/{report.revision}",
         trigger=Trigger.IMAGERY,
@@ -67,7 +70,7 @@ def assessment(context: Context, report: Report) -> Assessment:
         late=report.opened_at - taken_at > LATE_AFTER,
         made_at=context.now(),
         observed_at=taken_at,
-        title=f"{_counted(len(found))} in satellite scenes of {afters}",
+        title=f"{_counted(len(found), 'landslide candidate')} in satellite scenes of {afters}",
         basis=f"{' and '.join(sensors) or 'satellite'} scenes of {afters} against {befores}",
         findings=findings,
         notes=notes,
@@ -83,7 +86,7 @@ def assessment(context: Context, report: Report) -> Assessment:
         ],
         pictures=pictures,
         downloads=downloads,
-        credits=sorted({_credit(scene) for scene in scenes.values()}),
+        credits=credits,
         inputs={
             "scenes": {key: scene.name for key, scene in scenes.items()},
             "comparisons": {each.key: each.method for each in comparisons},
@@ -105,7 +108,7 @@ def _findings(context: Context, found: list[Candidate], seen: Geometry) -> list[
         here = by_zone[zone]
         if not (here or share):
             continue
-        why = f"{_counted(len(here))} in the {share_text(share)} of the zone that could be seen"
+        why = f"Scenes show {share_text(share)} of the zone, with {_counted(len(here)).lower()}"
         if here:
             size = "the largest " * (len(here) > 1) + _area(here[0].area_m2)
             why += f": {size}, {_where(context, here[0])}"
@@ -187,8 +190,8 @@ def _pictures(
     return pictures
 
 
-def _counted(count: int) -> str:
-    return f"{f'{count:,}' if count else 'No'} new landslide candidate{'s' * (count != 1)}"
+def _counted(count: int, what: str = "candidate") -> str:
+    return f"{f'{count:,}' if count else 'No'} new {what}{'s' * (count != 1)}"
 
 
 def _area(area_m2: float) -> str:
@@ -209,11 +212,11 @@ def _dates(context: Context, times: list[datetime]) -> str:
 
 
 def _sensor(scene: HeldScene) -> str:
-    return PLANETSCOPE if scene.product == PLANETSCOPE else "Sentinel-2"
+    return PLANETSCOPE if scene.product.startswith(PLANETSCOPE) else "Sentinel-2"
 
 
 def _credit(scene: HeldScene) -> str:
     year = scene.acquired_at.year
-    if scene.product == PLANETSCOPE:
+    if scene.product.startswith(PLANETSCOPE):
         return f"Imagery © {year} Planet Labs PBC"
     return f"Contains modified Copernicus Sentinel data {year}"

@@ -5,13 +5,14 @@ import logging
 
 from services.errors import InputError
 from services.store.candidates import find_comparisons
-from warning.assessment import Assessment, Finding, latest_assessment
+from warning.assessment import Assessment, Finding, Listing, latest_assessment
 from warning.context import Context
 from warning.detection.inventory import zone_shares
 from warning.levels import Level, Trigger
 from warning.pollers.imagery.episodes import REFIT_SUFFIX
 from warning.training.refit import refit
 from warning.triggers.earthquake.judge import findings_from_map
+from warning.triggers.earthquake.wording import percent
 from warning.triggers.imagery.compose import share_text
 from warning.triggers.imagery.inventory import (
     assessed_ground,
@@ -70,7 +71,7 @@ def refit_update(context: Context, cause: str | None) -> Assessment | None:
         made_at=context.now(),
         observed_at=first.observed_at,
         title=first.title,
-        basis=f"a forest refitted on {len(found):,} landslide candidates from satellite scenes",
+        basis=f"the first estimate, and a forest refitted on {len(found):,} landslide candidates",
         findings=findings,
         notes=[
             f"Scenes show {seen.area / 1e6:,.0f} km² so far. The map carries what slid there over "
@@ -78,6 +79,7 @@ def refit_update(context: Context, cause: str | None) -> Assessment | None:
             f"On blocks held out of the fit it ranks slopes with an AUC of {fitted.auc:.2f}, "
             f"against {fitted.first_auc:.2f} for the first estimate.",
         ],
+        listings=[_side_by_side(first, findings)],
         hazard_map=first.hazard_map.model_copy(update={"raster": context.relative(path)}),
         markers=first.markers,
         downloads={"Refitted share of area (GeoTIFF)": context.relative(path)},
@@ -117,3 +119,21 @@ def _findings(
             update={"level": max(latest.level, earlier.level)}
         )
     return list(by_zone.values())
+
+
+def _side_by_side(first: Assessment, findings: list[Finding]) -> Listing:
+    at_first = {each.zone: each.index for each in first.findings}
+    return Listing(
+        title="Ground sliding in the worst-hit 4 km²",
+        columns=["Zone", "Seen", "First estimate", "Refit"],
+        rows=[
+            [
+                each.zone,
+                share_text(each.figures["assessed_percent"] / 100),
+                percent(at_first.get(each.zone) or 0),
+                percent(each.index or 0),
+            ]
+            for each in findings
+            if each.level
+        ],
+    )
