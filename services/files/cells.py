@@ -3,32 +3,29 @@
 import csv
 import gzip
 import io
-import itertools
 import json
 import re
 import warnings
 import zipfile
 import zlib
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from datetime import datetime, time, timedelta
 from pathlib import Path
 from typing import Any
 
 from services.errors import InputError
+from services.files.delimited import Delimited
 
-MAX_BYTES = 256 * 2**20  # of a file, and of what it unpacks to
+MAX_BYTES = 128 * 2**20  # of a file, and of what it unpacks to
 MAX_JSON_BYTES = 32 * 2**20
-MAX_CELLS = 50_000_000
-MAX_WORKBOOK_CELLS = 10_000_000
+MAX_WORKBOOK_CELLS = 2_000_000
 MAX_COLUMNS = 5_000
 MAX_SHEETS = 500
 
 # Those that spreadsheets save in. Offered all that it knows, the library picks rare ones.
-_ENCODINGS = ["utf_8", "utf_16", "cp1252", "gb2312", "cp1251", "cp932"]
-_END = "\x00"
+_ENCODINGS = ["ascii", "utf_8", "utf_16", "cp1252", "gb2312", "cp1251", "cp932"]
+_TAGS_PER_CELL = 3
 _DECIMAL_COMMA = re.compile(r"[-+]?[\d.]*,\d+")
-
-Rows = Iterator[list[str]]
 
 
 def read_bytes(path: Path) -> bytes:
@@ -51,7 +48,7 @@ def gunzip(content: bytes, name: str) -> bytes:
         raise InputError(f"{name} is a damaged or cut-off gzip file") from None
 
 
-def sheets(content: bytes, name: str) -> Iterator[tuple[str | None, Rows]]:
+def sheets(content: bytes, name: str) -> Iterator[tuple[str | None, Delimited]]:
     """Each visible sheet's title and rows. Text is one sheet with no title."""
     content = gunzip(content, name)
     if content.startswith(b"PK\x03\x04"):
@@ -67,7 +64,8 @@ def sheets(content: bytes, name: str) -> Iterator[tuple[str | None, Rows]]:
 def decode(content: bytes, name: str) -> str:
     from charset_normalizer import from_bytes
 
-    match = from_bytes(content, cp_isolation=_ENCODINGS, threshold=1).best()
+    matches = from_bytes(content, cp_isolation=_ENCODINGS, threshold=1)
+    match = min(matches, key=lambda match: match.encoding != "utf_8", default=None)  # best first
     # Databases pad cells with NULs, but a file that ends in them was never filled.
     if match is None or (text := str(match)).endswith("\x00"):
         raise InputError(f"{name} is not readable text: save it as CSV in UTF-8, or as .xlsx")
@@ -84,34 +82,30 @@ def _too_large(name: str) -> InputError:
     return InputError(f"{name} holds more than the limit of {MAX_BYTES // 2**20} MB: split it")
 
 
-def _csv_rows(text: str, name: str) -> Rows:
+def _csv_rows(text: str, name: str) -> Delimited:
     if re.match(r"\s*<(!doctype|html|head|body|\?xml)", text, re.IGNORECASE):
         raise InputError(f"{name} is an HTML or XML page, not a table")
-    sample = [line[:20_000] for line in text[:200_000].splitlines()[:80]]
-    separator = max("\t;,|", key=lambda mark: _clean_cells(sample, mark))
-    # StringIO would hold four bytes for each character.
-    lines = io.TextIOWrapper(io.BytesIO(text.encode()), "utf-8", newline="")
-    del text
-    # An open quote swallows the rest of the file, and with it this last line.
-    reader = csv.reader(itertools.chain(lines, [_END]), delimiter=separator, skipinitialspace=True)
-    try:
-        previous = next(reader)
-        for row in reader:
-            yield previous
-            previous = row
-    except csv.Error:
-        raise InputError(
-            f"{name}, line {reader.line_num}: a cell is too long, or a quote was never closed"
-        ) from None
-    if previous != [_END]:
-        raise InputError(f"{name}: the quote before {previous[-1][:30]!r} is never closed")
+    sample = [
+        line[:20_000] for line in text[:100_000].split("\n" if "\n" in text else "\r", 80)[:80]
+    ]
+    marks = [mark for mark in "\t;,|" if any(mark in line for line in sample)] or [","]
+    separator = max(marks, key=lambda mark: _clean_cells(sample, mark)) if marks[1:] else marks[0]
+    return Delimited(text, separator, name)
+
+
+def _from_rows(rows: Iterable[Iterable[object]], name: str) -> Delimited:
+    text = io.StringIO()
+    writer = csv.writer(text)
+    for row in rows:
+        writer.writerow(map(_cell_text, row))
+        if text.tell() > MAX_BYTES:  # a workbook stores a text once, however many cells show it
+            raise _too_large(name)
+    return Delimited(text.getvalue().replace("\x00", ""), ",", name)
 
 
 def _clean_cells(lines: list[str], separator: str) -> int:
     """How many cells the separator gives that hold no other, a decimal comma apart."""
     rows = csv.reader(lines[:12] + lines[12:][-12:], delimiter=separator, skipinitialspace=True)
-    if not any(separator in line for line in lines):
-        return -1
     try:
         return sum(
             not re.search(r"[\t;,|]", cell) or bool(_DECIMAL_COMMA.fullmatch(cell))
@@ -123,26 +117,24 @@ def _clean_cells(lines: list[str], separator: str) -> int:
         return 0
 
 
-def _json_rows(content: bytes, name: str) -> Rows:
+def _json_rows(content: bytes, name: str) -> Delimited:
     try:
         records: Any = json.loads(content) if len(content) <= MAX_JSON_BYTES else None
         header = list(dict.fromkeys(key for record in records for key, _ in record.items()))
     except (ValueError, RecursionError, AttributeError, TypeError):
         limit = MAX_JSON_BYTES // 2**20
         raise InputError(f"{name} is JSON, but not a list of rows of up to {limit} MB") from None
-    yield header
-    for record in records:
-        yield [_cell_text(record.get(key)) for key in header]
+    if len(header) * len(records) > MAX_WORKBOOK_CELLS:
+        raise _too_many_cells(name)
+    return _from_rows([header, *(map(record.get, header) for record in records)], name)
 
 
-def _workbook(content: bytes, name: str) -> Iterator[tuple[str, Rows]]:
+def _workbook(content: bytes, name: str) -> Iterator[tuple[str, Delimited]]:
     import openpyxl  # parses with defusedxml, which is installed with us
 
     budget = MAX_WORKBOOK_CELLS
     try:
-        parts = zipfile.ZipFile(io.BytesIO(content)).infolist()
-        if sum(part.file_size for part in parts) > MAX_BYTES:
-            raise _too_large(name)
+        _refuse_large_workbook(content, name)
         with warnings.catch_warnings(action="ignore"):
             book = openpyxl.load_workbook(io.BytesIO(content), read_only=True, data_only=True)
             if len(book.worksheets) > MAX_SHEETS:
@@ -155,14 +147,31 @@ def _workbook(content: bytes, name: str) -> Iterator[tuple[str, Rows]]:
             for row in sheet.values:
                 budget -= len(row) + 1
                 if budget < 0:
-                    limit = f"the limit of {MAX_WORKBOOK_CELLS:,} cells"
-                    raise InputError(f"{name} has more than {limit}: save it as CSV")
-                rows.append([_cell_text(cell) for cell in row])
-            yield sheet.title.strip(), iter(rows)
+                    raise _too_many_cells(name)
+                rows.append(row)
+            yield sheet.title.strip(), _from_rows(rows, name)
     except InputError:
         raise
     except Exception:  # openpyxl lets through whatever its zip and XML readers raise
         raise InputError(f"{name} is damaged, cut off, or not an .xlsx workbook") from None
+
+
+def _refuse_large_workbook(content: bytes, name: str) -> None:
+    """Before it is parsed, which takes far longer than counting its tags."""
+    with zipfile.ZipFile(io.BytesIO(content)) as archive:
+        if sum(part.file_size for part in archive.infolist()) > MAX_BYTES:
+            raise _too_large(name)
+        tags = 0
+        for part in archive.infolist():
+            with archive.open(part) as xml:
+                while block := xml.read(2**20):
+                    tags += block.count(b"<") - block.count(b"</")
+        if tags > _TAGS_PER_CELL * MAX_WORKBOOK_CELLS:
+            raise _too_many_cells(name)
+
+
+def _too_many_cells(name: str) -> InputError:
+    return InputError(f"{name} has more than the limit of {MAX_WORKBOOK_CELLS:,} cells: use CSV")
 
 
 def _cell_text(cell: object) -> str:

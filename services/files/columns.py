@@ -25,12 +25,15 @@ def name_key(name: str) -> str:
 
 
 @lru_cache(maxsize=4096)
+def squeezed(name: str) -> str:
+    return name_key(name).replace(" ", "")
+
+
+@lru_cache(maxsize=4096)
 def spellings(name: str) -> frozenset[str]:
     """Also without a unit in brackets, and each half of a name in two languages."""
     short = re.sub(r"[(\[].*?[)\]]", "", plain(name))
-    return frozenset(
-        name_key(form).replace(" ", "") for form in (name, short, *short.split("/"))
-    ) - {""}
+    return frozenset(squeezed(form) for form in (name, short, *short.split("/"))) - {""}
 
 
 @dataclass(frozen=True)
@@ -57,14 +60,14 @@ class Column:
 
     def blank(self) -> NDArray[np.bool_]:
         """Empty, or a word for that such as n/a."""
-        return np.array([text.lower() in BLANKS for text in self.distinct], bool)[self.codes]
+        return np.array([text.lower() in BLANKS for text in self.distinct], bool).take(self.codes)
 
     def numbers(self, *, strict: bool = True, thousands: bool = True) -> NDArray[np.float64]:
         """NaN where blank. Other text is an InputError if `strict`, and else NaN too.
 
         Without `thousands`, as for degrees, a lone point or comma is always the decimal mark.
         """
-        numbers = self.distinct_numbers(thousands)[self.codes]
+        numbers = self.distinct_numbers(thousands).take(self.codes)
         if strict and (gaps := np.isnan(numbers)).any() and (bad := gaps & ~self.blank()).any():
             raise InputError(f"{self.where(int(bad.argmax()))}, which is not a number")
         return numbers

@@ -1,6 +1,7 @@
 """Dates and times in users' tables. A spelling with two readings is asked about, never guessed."""
 
 import re
+from contextlib import suppress
 from dataclasses import dataclass
 from datetime import date, datetime
 
@@ -32,6 +33,7 @@ _MONTHS = {
     for name in names.split()
 }  # fmt: skip
 _ISO = re.compile(r"\d{4}-\d\d-\d\d", re.ASCII)
+_DIGITS_TO_ZERO = str.maketrans("123456789", "0" * 9)
 _TIME = re.compile(
     r"(?:^|[T ,]\s*)(\d\d?):(\d\d)(?::\d\d(?:[.,]\d+)?)?\s*([ap]m)?\s*"
     r"(z|utc|gmt|(?:utc|gmt)?[-+]\d\d?(?::?\d\d)?)?$",
@@ -49,6 +51,11 @@ class Stamps:
     minutes: NDArray[np.float64]  # after 00:00, up to 1440; NaN where no time is written
     utc_offset_minutes: NDArray[np.float64]  # NaN where none is written
 
+    @staticmethod
+    def untimed(days: NDArray[np.datetime64]) -> "Stamps":
+        none = np.broadcast_to(np.nan, len(days))
+        return Stamps(days, none, none)
+
 
 def read_dates(column: Column, date_format: str | None = None) -> NDArray[np.datetime64]:
     """Each row's date as written. NaT where it is blank or no date; InputError if all are."""
@@ -57,8 +64,12 @@ def read_dates(column: Column, date_format: str | None = None) -> NDArray[np.dat
 
 def read_stamps(column: Column, date_format: str | None = None) -> Stamps:
     """`date_format` is like %d/%m/%Y or DD/MM/YYYY, or "excel" for a spreadsheet's day numbers."""
-    texts = [plain(text) for text in column.distinct]
     pattern = _strptime_pattern(date_format) if date_format else None
+    shapes = "\0".join([*column.distinct, ""]).translate(_DIGITS_TO_ZERO)
+    if pattern in (None, "%Y-%m-%d") and shapes == "0000-00-00\0" * len(column.distinct):
+        with suppress(ValueError):  # one of them is a day that its month lacks
+            return Stamps.untimed(np.array(column.distinct, "datetime64[D]").take(column.codes))
+    texts = [plain(text) for text in column.distinct]
     split = [_split_time(text) for text in texts]
     written = dict.fromkeys(day for day, _, _ in split)
     if pattern:
@@ -85,7 +96,9 @@ def dates_from_parts(table: Table, day: int | None = None) -> NDArray[np.datetim
         raise InputError(f"{year.where(int(short.argmax()))}: write the year with four digits")
     valid = (years <= 9999) & (months >= 1) & (months <= 12) & (days >= 1) & (days <= 31)
     first = np.where(valid, (years - 1970) * 12 + months - 1, 0).astype(int).view("datetime64[M]")
-    dates = first.astype("datetime64[D]") + np.where(valid, days - 1, 0).astype(int)
+    dates: NDArray[np.datetime64] = first.astype("datetime64[D]") + np.where(
+        valid, days - 1, 0
+    ).astype(int)
     dates[~valid | (dates.astype("datetime64[M]") != first)] = np.datetime64("NaT")
     return dates
 
@@ -194,7 +207,7 @@ def _by_spelling(texts: list[str], column: Column) -> dict[str, int]:
             f"{column.table}: {only[0][0]} has the day first and {only[1][0]} the month first: "
             "write all dates one way"
         )
-    doubtful = [text for text, days in open_order.items() if days[0] != days[1]]
+    doubtful = [text for text, days in open_order.items() if _NO_DAY != min(days) != max(days)]
     converted = [int(text[8:]) for text in texts if _ISO.fullmatch(text)]
     if any(only) and not doubtful and len(converted) > 1 and max(converted) <= 12:
         raise InputError(

@@ -27,6 +27,7 @@ class InboxFile:
     path: Path
     size: int
     modified_ns: int
+    touched_ns: int = 0  # also moves when its owner or permissions change
 
     @property
     def signature(self) -> str:
@@ -101,7 +102,9 @@ def _walk(folder: Path) -> Iterator[InboxFile]:
                     yield from _walk(Path(entry.path))
                 elif entry.is_file(follow_symlinks=False):
                     stat = entry.stat()
-                    yield InboxFile(Path(entry.path), stat.st_size, stat.st_mtime_ns)
+                    yield InboxFile(
+                        Path(entry.path), stat.st_size, stat.st_mtime_ns, stat.st_ctime_ns
+                    )
 
 
 def _has_writer(file: InboxFile) -> bool:

@@ -1,7 +1,9 @@
 """The one reader of the tables that people save, as CSV, gzipped CSV or Excel."""
 
+from collections import defaultdict
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from pathlib import Path
 
 import numpy as np
@@ -9,8 +11,8 @@ from numpy.typing import NDArray
 
 from services.errors import InputError
 from services.files import cells
-from services.files.columns import Column, name_key, spellings
-from services.files.layout import data_rows, gather_columns, header_score, split_header
+from services.files.columns import Column, spellings, squeezed
+from services.files.layout import data_rows, find_header, gather_columns, header_score
 
 LATITUDE = ("latitude", "lat", "latitud", "breite", "geobreite", "纬度", "緯度")
 LONGITUDE = ("longitude", "lon", "long", "lng", "longitud", "geolaenge", "经度", "經度", "経度")
@@ -38,19 +40,26 @@ class Table:
     def find(self, *names: str) -> Column | None:
         """The column with the first of these names that occurs, however it is spelled."""
         for name in names:
-            key = name_key(name).replace(" ", "")
-            found = (
-                [column for column in self.columns if column.name == name]
-                or [c for c in self.columns if name_key(c.name).replace(" ", "") == key != ""]
-                or [c for c in self.columns if key and key in spellings(c.name)]
-                or [c for c in self.columns if "/" in name and spellings(name) & spellings(c.name)]
-            )
+            key = squeezed(name)
+            whole, parts = self._by_key
+            found = whole.get(key) or parts.get(key, [])
+            found = [column for column in found if column.name == name] or found
             if any(other.texts() != found[0].texts() for other in found[1:]):
                 both = " and ".join(repr(column.name) for column in found[:2])
                 raise InputError(f"{self.name} has two columns for {name}, {both}: rename one")
             if found:
                 return found[0]
         return None
+
+    @cached_property
+    def _by_key(self) -> tuple[dict[str, list[Column]], dict[str, list[Column]]]:
+        whole: dict[str, list[Column]] = defaultdict(list)
+        parts: dict[str, list[Column]] = defaultdict(list)
+        for column in self.columns:
+            whole[squeezed(column.name)] += [column] if column.name else []
+            for key in spellings(column.name):
+                parts[key].append(column)
+        return whole, parts
 
     def require(self, *names: str) -> Column:
         column = self.find(*names)
@@ -78,7 +87,9 @@ class Table:
 def read_table(path: Path, expect: Collection[str] = ()) -> Table:
     """The table in a file. Names that its header may hold, `expect`, find it and its sheet."""
     tables = parse_tables(cells.read_bytes(path), path.name, expect)
-    table = max(tables, key=lambda table: (len(table) > 0, header_score(table.header, expect)))
+    table = max(
+        tables, key=lambda table: (len(table) > 0, header_score(table.header, tuple(expect)))
+    )
     if not len(table):
         raise InputError(f"{table.name} has a header and no rows")
     if table.overlong.any():
@@ -93,14 +104,13 @@ def parse_tables(
     tables = []
     for sheet, rows in cells.sheets(content, name):
         label = f"{name}, sheet {sheet}" if sheet else name
-        above, names, first_line, body = split_header(rows, expect, header)
+        above, names, first = ([], header, 0) if header else find_header(rows, tuple(expect))
         if names:
-            columns, widths, overlong = gather_columns(label, names, first_line, body)
-            short = len(widths) > 0 and widths[-1] < (
-                widths[-2] if len(widths) > 1 else len(columns)
-            )
-            cut_off = bool(short) and sheet is None and not content.endswith((b"\n", b"\r", b"\0"))
-            table = Table(label, sheet, above, columns, columns[0].lines, overlong, cut_off)
+            columns = gather_columns(label, names, rows, first)
+            overlong = rows.filled_beyond(len(names), first)
+            short = rows.widths[-1] < min(len(names), rows.widths[-2:][0])
+            cut_off = bool(short) and rows.ends_within_line and first < len(rows)
+            table = Table(label, sheet, above, columns, rows.lines[first:], overlong, cut_off)
             tables.append(table.take(data_rows(columns)))
     if not tables:
         raise InputError(f"{name} is empty")

@@ -10,7 +10,6 @@ from numpy.typing import NDArray
 from sqlalchemy import Connection, select
 
 from services.store.rain import DAY_MINUTES, rain_blocks
-from services.store.schema import insert_into
 
 Readings = NDArray[Any]
 
@@ -82,17 +81,9 @@ def changed_blocks(
 ) -> Iterator[dict[str, Any]]:
     """The rows to write. `readings` must hold all of each block that `changed` touches."""
     size = series.block_days * series.keys_per_day
-    blocks = np.array(sorted(set((changed["key"] // size).tolist())), np.int64)
+    touched = changed["key"].astype(np.int64) // size
+    blocks = touched[np.append(True, touched[1:] != touched[:-1])]
     bounds = np.searchsorted(readings["key"], [blocks * size, (blocks + 1) * size]).tolist()
     for block, start, stop in zip(blocks.tolist(), *bounds, strict=True):
         packed = readings[start:stop].tobytes()
         yield {"series": series.name, "station": name, "block": block, "readings": packed}
-
-
-def write_blocks(db: Connection, rows: list[dict[str, Any]]) -> None:
-    if rows:
-        insert = insert_into(db, rain_blocks)
-        change = {"readings": insert.excluded.readings}
-        db.execute(
-            insert.on_conflict_do_update(index_elements=rain_blocks.primary_key, set_=change), rows
-        )

@@ -23,6 +23,7 @@ _CSV_LINE = re.compile(
     rb'^\W{0,3}[A-Z]{2}[\w-]{9}[,;\t" ]+[\d/.-]{6,10}[,;\t" ]+[A-Z]{2}[A-Z\d]{2}[,;\t" ]+-?\d',
     re.MULTILINE,
 )
+_ELEMENT = re.compile(r"[A-Za-z0-9]{4}|(?i:element)|")
 _DLY_WIDTH = 269
 _RECORD = np.dtype([("date", "M8[D]"), ("element", "i1"), ("value", "f8"), ("flag", "u1")])
 
@@ -81,6 +82,8 @@ def _read_csv(content: bytes, gathered: Gathered) -> None:
     table = parse_tables(content, gathered.file, header=_CSV_HEADER)[0]
     element = table.require("element")
     wanted = np.array([text.upper() in _ELEMENTS for text in element.distinct], bool)[element.codes]
+    if odd := [text for text in element.distinct if not _ELEMENT.fullmatch(text)]:
+        gathered.notes.append(f"{element.where_text(odd[-1])}, which is no element; skipped")
     wanted[-1:] &= not table.cut_off
     table = table.take(wanted)
     if not len(table):

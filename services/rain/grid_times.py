@@ -3,6 +3,7 @@
 import re
 from dataclasses import dataclass
 from datetime import UTC, datetime
+from typing import Any
 
 import netCDF4
 import numpy as np
@@ -117,9 +118,9 @@ def _between(stamps: NDArray[np.int64], units: str, time_marks: str | None) -> I
 def _minutes(numbers: NDArray[np.generic], axis: xr.DataArray) -> NDArray[np.int64]:
     """Dates are taken at face value, since IMERG calls its ordinary calendar Julian."""
     calendar = axis.attrs.get("calendar", "standard")
-    times = netCDF4.num2date(np.ravel(numbers), axis.attrs["units"], calendar)
+    times: Any = netCDF4.num2date(np.ravel(numbers), axis.attrs["units"], calendar)
     seconds = [
         datetime(t.year, t.month, t.day, t.hour, t.minute, t.second, tzinfo=UTC).timestamp()
         for t in np.ravel(times)
     ]
-    return np.round(np.array(seconds) / 60).astype(np.int64)
+    return np.array([round(second / 60) for second in seconds], np.int64)

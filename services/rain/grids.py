@@ -117,7 +117,7 @@ def _window(
     if inside.ndim != 2 or not inside.any():
         raise InputError("its grid does not cover the region")
     axes = list(inside.dims)
-    window = {axis: np.flatnonzero(inside.any(other)) for axis, other in (axes, axes[::-1])}
+    window = {axis: np.flatnonzero(inside.any([other])) for axis, other in (axes, axes[::-1])}
     if eastward.ndim == 1:  # a grid from 0 to 360 has its seam at Greenwich
         columns = window[eastward.dims[0]]
         window[eastward.dims[0]] = columns[np.argsort(eastward.values[columns])]
@@ -141,7 +141,7 @@ def _window(
         each.coarsen(dict.fromkeys(axes, factor), boundary="pad")
         .mean()
         .transpose(..., *axes)
-        .values  # type: ignore[attr-defined]
+        .values
         for each in (*places, rain)
     )
     longitudes = (eastwards.ravel() + west + 180) % 360 - 180

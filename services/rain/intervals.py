@@ -14,6 +14,7 @@ from services.store.rain import DAY_MINUTES, Station, Status
 DAILY_GAP_MINUTES = 20 * 60
 READING_SLACK_MINUTES = 120
 NEIGHBOUR_DAYS = 3
+_STEPS = np.array([1, 2, 3, 5, 6, 10, 12, 15, 20, 30, 60, 120, 180, 240, 360, 480, 720])
 _EPOCH = datetime.fromisoformat("1970-01-01")
 
 
@@ -42,11 +43,21 @@ def place_intervals(timed: Readings, station: Station, region_zone: tzinfo) -> R
     return INTERVALS.pack(2 * minute + repeat, timed["mm"], timed["status"], day)
 
 
-def typical_step(minutes: NDArray[np.int64]) -> int | None:
-    """The usual gap between these times, if there are two."""
+def typical_step(minutes: NDArray[np.int64], known: int | None = None) -> int | None:
+    """The logger's step, from its rows' times and the step that it was `known` to have.
+
+    Too long a step would pass a day with gaps as whole, so a longer one needs days of evidence.
+    """
     gaps = np.diff(np.sort(minutes))
     gaps = np.sort(gaps[gaps > 0])
-    return int(gaps[(len(gaps) - 1) // 2]) if len(gaps) else None
+    if not len(gaps):
+        return known
+    gap = gaps[len(gaps) // 10]
+    if gap >= DAILY_GAP_MINUTES:
+        return known or DAY_MINUTES  # an hourly gauge has had an outage, and is not now daily
+    step = int(_STEPS[np.abs(_STEPS - gap).argmin()])
+    proven = (np.abs(gaps - step) <= step / 10).sum() * step >= 2 * DAY_MINUTES
+    return step if proven or not known else min(step, known)
 
 
 def daily_readings(timed: Readings, station: Station) -> tuple[Station, Readings]:

@@ -11,13 +11,14 @@ _LOWER_BOUND = (Status.PARTIAL, Status.INCOMPLETE)
 
 
 def one_per_key(readings: Readings) -> tuple[Readings, int]:
-    """Sorted, with the last filled row of each key; and how many keys had differing figures."""
+    """Sorted, with the last filled row of each key; and how many rows lost to another figure."""
     if (readings["key"][1:] > readings["key"][:-1]).all():
         return readings, 0
     ordered = readings[np.lexsort((readings["status"] != Status.MISSING, readings["key"]))]
-    repeated = np.diff(ordered["key"]) == 0
-    conflicts = ordered["key"][1:][repeated & (np.abs(np.diff(ordered["mm"])) > 0)]
-    return ordered[np.append(~repeated, True)], len(set(conflicts.tolist()))
+    last = np.append(np.diff(ordered["key"]) != 0, True)
+    kept, group = ordered[last], np.cumsum(last) - last
+    disputed = np.bincount(group, np.abs(ordered["mm"] - kept["mm"][group]) > 0) > 0
+    return kept, int((disputed[group] & ~last).sum())
 
 
 def merge(old: Readings, new: Readings) -> tuple[Readings, Readings]:

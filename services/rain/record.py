@@ -27,7 +27,7 @@ def date_of(number: int) -> date:
 def status_in(status: NDArray[np.uint8], wanted: Sequence[Status]) -> NDArray[np.bool_]:
     table = np.zeros(len(Status), bool)
     table[list(wanted)] = True
-    return table[status]
+    return table.take(status)
 
 
 @dataclass(frozen=True)

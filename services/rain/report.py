@@ -3,6 +3,7 @@
 import re
 import unicodedata
 from dataclasses import dataclass, field, replace
+from datetime import UTC, datetime, timedelta, tzinfo
 
 import numpy as np
 
@@ -37,6 +38,15 @@ class Report:
         return any((rows["status"] != Status.MISSING).any() for rows in (self.days, self.timed))
 
 
+@dataclass(frozen=True)
+class Receipt:
+    origin: str  # the file or service, for the audit
+    received_at: datetime
+    region_zone: tzinfo = UTC
+    age: timedelta = timedelta()  # of the file: a total written before its day ended is partial
+    extreme_mm: float = 500.0
+
+
 def overlaid(station: Station, stated: Station | None) -> Station:
     """`station`, under its own name, with whatever `stated` says about it."""
     given = vars(stated).items() if stated else ()
@@ -45,6 +55,6 @@ def overlaid(station: Station, stated: Station | None) -> Station:
 
 def station_key(name: str) -> str:
     """The same for names that differ only as typing or a spreadsheet makes them differ."""
-    key = " ".join(unicodedata.normalize("NFKC", name).casefold().split())
+    key = " ".join(unicodedata.normalize("NFKC", name).casefold().split()).rstrip(".")
     digits = re.fullmatch(r"0*(\d+)(\.0)?", key)
     return digits[1] if digits else key

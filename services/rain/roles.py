@@ -89,7 +89,7 @@ def day_columns(table: Table) -> dict[int, Column]:
 
 def rain_column(table: Table, options: TableOptions) -> Column | None:
     if options.column:
-        return table.require(options.column)
+        return table.require(options.column, *options.column.split("/"))
     if column := table.find("rain_mm"):
         return column
     named = [column for column in table.columns if names_rain(column)]

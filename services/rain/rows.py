@@ -7,12 +7,12 @@ import numpy as np
 from numpy.typing import NDArray
 
 from services.errors import InputError
-from services.rain.blocks import DAYS, Readings
+from services.rain.blocks import DAYS, INTERVALS, Readings
 from services.rain.merge import one_per_key
 from services.rain.record import date_of
 from services.rain.report import TIMED, Report, station_key
 from services.rain.values import MAX_SPAN_DAYS, Values
-from services.store.rain import Station, Status
+from services.store.rain import DAY_MINUTES, Station, Status
 
 MAX_STATIONS = 5_000
 MAX_NAME_LENGTH = 100
@@ -48,7 +48,7 @@ class Gathered:
 
     def reports(self) -> list[Report]:
         return [
-            self._report(station, np.concatenate(self._rows[key]))
+            self._report(station, _joined(self._rows[key]))
             for key, station in self.stations.items()
         ]
 
@@ -61,8 +61,8 @@ class Gathered:
                 timed |= np.isin(day, day[timed]) | (minutes == 0)
             hours = rows[timed]
             hours["minute"] = hours["minute"].clip(0)
-            stamps = hours["day"].astype(np.int64) * 1441 + hours["minute"]
-            keyed = np.rec.fromarrays([stamps, hours["mm"], hours["status"]], names="key,mm,status")
+            stamps = hours["day"].astype(np.int64) * 2 * DAY_MINUTES + hours["minute"]
+            keyed = INTERVALS.pack(stamps, hours["mm"], hours["status"], hours["day"])
             self._refuse_repeats(station, one_per_key(keyed)[1], len(hours), "time")
             rows = rows[~timed]
         else:
@@ -79,13 +79,13 @@ class Gathered:
     def _refuse_repeats(self, station: Station, conflicts: int, count: int, what: str) -> None:
         if conflicts > max(2, _REPEATED_SHARE * count):
             raise InputError(
-                f"{self.file} has several different figures for {station.name} on {conflicts} "
-                f"{what}s: it needs a column named station or time to tell them apart"
+                f"{self.file} has different figures for {station.name} at the same {what}: it "
+                "needs a column named station or time to tell them apart"
             )
         if conflicts and what == "date":
             self.notes.append(
-                f"{self.file}: {station.name} has differing figures on {conflicts} of its dates; "
-                "the last of each was taken"
+                f"{self.file}: {station.name} has different figures for the same date; "
+                "the last was taken"
             )
 
     def _refuse_months(self, station: Station, days: Readings) -> None:
@@ -134,6 +134,10 @@ def split_by(codes: NDArray[np.int32], keep: NDArray[np.bool_]) -> list[NDArray[
     kept = np.flatnonzero(keep)
     order = kept[np.argsort(codes[kept], kind="stable")]
     return np.split(order, np.flatnonzero(np.diff(codes[order])) + 1) if len(order) else []
+
+
+def _joined(parts: list[Readings]) -> Readings:
+    return parts[0] if len(parts) == 1 else np.concatenate(parts)
 
 
 def _fill_spans(days: Readings) -> None:

@@ -1,7 +1,6 @@
 """The general reader: a row for each reading, or a column for each station or day of the month."""
 
 import re
-from collections import Counter
 from dataclasses import dataclass
 
 import numpy as np
@@ -10,10 +9,10 @@ from numpy.typing import NDArray
 from services.errors import InputError
 from services.files.columns import Column, name_key
 from services.files.dates import Stamps, dates_from_parts, read_stamps, read_times
-from services.files.numbers import parse_number, plain
-from services.files.tables import LATITUDE, LONGITUDE, Table
+from services.files.tables import Table
 from services.rain import roles
 from services.rain.options import TableOptions
+from services.rain.positions import position_of, read_row_positions
 from services.rain.rows import Gathered, pack_rows, split_by, usable
 from services.rain.values import Values, read_attributes, read_flags, read_values
 from services.store.rain import Station, Status
@@ -40,21 +39,24 @@ def read_station_table(table: Table, options: TableOptions, gathered: Gathered) 
     table = _whole_rows(table, gathered.notes)
     date = roles.date_column(table, options)
     stations = roles.station_column(table, options, date)
-    positions = _positions(table, gathered.notes)
+    positions = read_row_positions(table, gathered.notes)
+    spans = table.find("DAPR") or roles.span_column(table)
     for series in _find_series(table, options, date, stations, gathered):
-        values = _values(table, series.column, options)
+        values = _values(table, series.column, spans, options)
         keep = usable(series.stamps.days)
         _check_rows(table, series, date, values, keep, gathered.notes)
         stamps = series.stamps
         rows = pack_rows(stamps.days, values, stamps.minutes, stamps.utc_offset_minutes)
         if stations is None:
             name = series.station or _only_station(table, options)
-            gathered.add(Station(name, *_position(positions, np.flatnonzero(keep))), rows[keep])
+            gathered.add(
+                Station(name, *position_of(positions, np.flatnonzero(keep))), rows.compress(keep)
+            )
             continue
         named = [name for name in stations.distinct if name]
         for at in split_by(stations.codes, keep):
             name = stations.text(at[0]) or (named[0] if len(named) == 1 else options.station or "")
-            gathered.add(Station(name, *_position(positions, at)), rows[at])
+            gathered.add(Station(name, *position_of(positions, at)), rows.take(at))
 
 
 def _whole_rows(table: Table, notes: list[str]) -> Table:
@@ -79,7 +81,7 @@ def _find_series(
 ) -> list[_Series]:
     if date is None and (by_day := roles.day_columns(table)):
         return [
-            _Series(column, _untimed(dates_from_parts(table, day)), pads_months=day > 28)
+            _Series(column, Stamps.untimed(dates_from_parts(table, day)), pads_months=day > 28)
             for day, column in by_day.items()
         ]
     time = table.find(*roles.TIME)
@@ -108,7 +110,9 @@ def _stamps(
     options: TableOptions,
     gathered: Gathered,
 ) -> Stamps:
-    stamps = read_stamps(date, options.date_format) if date else _untimed(dates_from_parts(table))
+    stamps = (
+        read_stamps(date, options.date_format) if date else Stamps.untimed(dates_from_parts(table))
+    )
     minutes, offsets, days = stamps.minutes, stamps.utc_offset_minutes, stamps.days
     if time is not None:
         written, offsets = read_times(time)
@@ -128,11 +132,7 @@ def _stamps(
     return Stamps(days, minutes, offsets)
 
 
-def _untimed(days: NDArray[np.datetime64]) -> Stamps:
-    return Stamps(days, np.full(len(days), np.nan), np.full(len(days), np.nan))
-
-
-def _values(table: Table, column: Column, options: TableOptions) -> Values:
+def _values(table: Table, column: Column, days: Column | None, options: TableOptions) -> Values:
     unit = roles.unit_of(table, column, options)
 
     def read(figures: Column) -> Values:
@@ -144,8 +144,8 @@ def _values(table: Table, column: Column, options: TableOptions) -> Values:
     values = read(column)
     if flags := table.find(f"{roles.without_unit(column.name)} flag", *roles.FLAG):
         values.mark(read_flags(flags))
-    totals, days = table.find("MDPR"), table.find("DAPR") or roles.span_column(table)
-    spans = days.numbers(strict=False) if days else np.full(len(table), np.nan)
+    totals = table.find("MDPR")
+    spans = days.numbers(strict=False) if days else np.broadcast_to(np.nan, len(table))
     if totals:
         values.add_totals(read(totals), spans)
     elif days:
@@ -194,43 +194,3 @@ def _only_station(table: Table, options: TableOptions) -> str:
     if not name:
         raise InputError(f"{table.name} does not name its station: give the name (--station)")
     return name
-
-
-def _positions(table: Table, notes: list[str]) -> NDArray[np.float64] | None:
-    """Each row's latitude and longitude, as two rows; NaN where it has none."""
-    found = []
-    for names, limit in ((LATITUDE, 90), (LONGITUDE, 360)):
-        column = table.find(*names)
-        if column is None:
-            text = roles.preamble_value(table, *names)
-            if text is None:
-                return None
-            number = parse_number(plain(text).replace(",", "."))
-            found.append(np.full(len(table), number if abs(number) <= limit else np.nan))
-            continue
-        degrees = column.numbers(strict=False, thousands=False)
-        if (bad := ~(np.abs(degrees) <= limit) & ~column.blank()).any():
-            message = (
-                f"{column.where(int(bad.argmax()))}, not decimal degrees up to {limit}: "
-                "are latitude and longitude swapped, or in metres?"
-            )
-            if not (np.abs(degrees) <= limit).any():
-                raise InputError(message)
-            notes.append(message)
-            degrees[bad] = np.nan
-        found.append(degrees)
-    return np.array(found)
-
-
-def _position(
-    positions: NDArray[np.float64] | None, rows: NDArray[np.intp]
-) -> tuple[float | None, float | None]:
-    """The commonest in the last rows, so that one slip does not move a gauge."""
-    if positions is None:
-        return None, None
-    given = positions[:, rows]
-    given = given[:, ~np.isnan(given).any(axis=0) & given.any(axis=0)]  # 0, 0 stands for none
-    if not given.size:
-        return None, None
-    latitude, longitude = Counter(map(tuple, given[:, -9:].T.tolist())).most_common(1)[0][0]
-    return latitude, longitude - 360 * (longitude > 180)

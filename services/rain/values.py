@@ -21,7 +21,7 @@ _GAP_NUMBERS += [999.9, 9999, 9999.9, 99999, 999999, 32766]
 _GAP = re.compile(r"[*/?x.]+|m|missing|no data|nd|n\.a\.|缺测|欠測")
 _TRACE = re.compile(r"t|tr\.?|trace|微量|< ?0?[.,](0\d+|[12]0?)")
 _TRACE_INCHES = 0.0001
-_SUFFIX = re.compile(r"(?<=\d) ?(mm|cm|in|inch|inches)$")
+_SUFFIX = re.compile(r"(?<=\d) ?(mm|cm|in|inch|inches)$", re.MULTILINE)
 _FLAGS = {
     **dict.fromkeys(("#", "incomplete"), Status.INCOMPLETE),
     **dict.fromkeys(("t", "trace"), Status.TRACE),
@@ -70,10 +70,12 @@ class Values:
         self.status[wins & usable & (days == 1)] = Status.OK
 
     def drop_impossible(self) -> None:
-        days = np.where(self.span == 0, MAX_SPAN_DAYS, self.span)
-        impossible = (self.mm < 0) | (self.mm > IMPOSSIBLE_MM * np.sqrt(days))
+        rows = np.flatnonzero((self.mm < 0) | (self.mm > IMPOSSIBLE_MM))
+        days = np.where(self.span[rows] == 0, MAX_SPAN_DAYS, self.span[rows])
+        # World records grow about as the square root of their duration.
+        impossible = rows[(self.mm[rows] < 0) | (self.mm[rows] > IMPOSSIBLE_MM * np.sqrt(days))]
         self.mm[impossible], self.status[impossible] = np.nan, Status.MISSING
-        self.unreadable |= impossible
+        self.unreadable[impossible] = True
 
 
 def stated_unit(text: str) -> str | None:
@@ -91,27 +93,29 @@ def stated_unit(text: str) -> str | None:
 
 def cell_units(column: Column) -> set[str]:
     """The units written after its figures, as in 12.5 mm."""
-    found = (_SUFFIX.search(text.lower()) for text in column.distinct if text[-1:].isalpha())
-    return {suffix[1][:2] for suffix in found if suffix}
+    return {unit[:2] for unit in _SUFFIX.findall("\n".join(column.distinct).lower())}
 
 
 def read_values(column: Column, unit: str, gap_codes: Sequence[str | float] = ()) -> Values:
     """Missing is NaN, never zero."""
-    texts = [plain(text).lower() for text in column.distinct]
     if cell_units(column):
-        column = replace(column, distinct=[_SUFFIX.sub("", text) for text in texts])
+        column = replace(
+            column, distinct=[_SUFFIX.sub("", text.lower()) for text in column.distinct]
+        )
     numbers = column.distinct_numbers()
     codes = [str(code).strip().lower() for code in gap_codes]
     gap = np.isin(numbers, [*_GAP_NUMBERS, *map(parse_number, codes)])
     trace = (numbers == _TRACE_INCHES) & (unit == "in")
     for at in np.flatnonzero(np.isnan(numbers)):
-        gap[at] = texts[at] in BLANKS or texts[at] in codes or bool(_GAP.fullmatch(texts[at]))
-        trace[at] = not gap[at] and bool(_TRACE.fullmatch(texts[at]))
+        text = plain(column.distinct[at]).lower()
+        gap[at] = text in BLANKS or text in codes or bool(_GAP.fullmatch(text))
+        trace[at] = not gap[at] and bool(_TRACE.fullmatch(text))
     mm = np.where(gap, np.nan, np.where(trace, 0, numbers * MM_PER_UNIT[unit])) + 0.0
     status = np.where(trace, Status.TRACE, np.where(np.isnan(mm), Status.MISSING, Status.OK))
     rows = column.codes
     span = np.ones(len(rows), np.uint16)
-    return Values(mm[rows], status.astype(np.uint8)[rows], span, (np.isnan(mm) & ~gap)[rows])
+    unreadable = np.isnan(mm) & ~gap
+    return Values(mm.take(rows), status.astype(np.uint8).take(rows), span, unreadable.take(rows))
 
 
 def read_flags(column: Column) -> NDArray[np.uint8]:

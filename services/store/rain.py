@@ -2,16 +2,27 @@
 
 import uuid
 from collections.abc import Iterable, Sequence
-from dataclasses import asdict, dataclass
+from dataclasses import dataclass
 from datetime import date, datetime, time, timedelta, tzinfo
 from enum import IntEnum
-from typing import Literal
+from typing import Any, Literal
 from zoneinfo import ZoneInfo
 
-from sqlalchemy import Column, Connection, Float, Integer, LargeBinary, Table, Text, func, select
+from sqlalchemy import (
+    Column,
+    Connection,
+    Executable,
+    Float,
+    Integer,
+    LargeBinary,
+    Table,
+    Text,
+    func,
+    select,
+)
 
 from services.store.schema import UtcTime, insert_into, metadata, upsert
-from services.store.sources import read_cursor, save_cursor
+from services.store.sources import cursors, read_cursor
 
 DAY_MINUTES = 1440
 
@@ -114,6 +125,18 @@ class Station:
         return timedelta(minutes=DAY_MINUTES if minutes is None else minutes)
 
 
+_UPSERTS: dict[tuple[str, Table], Executable] = {}  # building one takes longer than running it
+
+
+def upsert_rows(db: Connection, table: Table, rows: list[dict[str, Any]]) -> None:
+    key = db.dialect.name, table
+    if key not in _UPSERTS:
+        insert = insert_into(db, table)
+        rest = {c.name: insert.excluded[c.name] for c in table.columns if not c.primary_key}
+        _UPSERTS[key] = insert.on_conflict_do_update(index_elements=table.primary_key, set_=rest)
+    db.execute(_UPSERTS[key], rows)
+
+
 def all_stations(db: Connection) -> list[Station]:
     """Sorted by name, including those with no position."""
     stations = (Station(*row) for row in db.execute(select(rain_stations)))
@@ -124,10 +147,8 @@ def save_stations(db: Connection, stations: Sequence[Station]) -> None:
     """Also moves the change marker, so call it for every station whose readings changed."""
     if not stations:
         return
-    insert = insert_into(db, rain_stations)
-    upsert = insert.on_conflict_do_update(index_elements=["name"], set_=dict(insert.excluded))
-    db.execute(upsert, [asdict(station) for station in stations])
-    save_cursor(db, "rain-change", uuid.uuid4().hex)
+    upsert_rows(db, rain_stations, [vars(station) for station in stations])
+    upsert_rows(db, cursors, [{"name": "rain-change", "value": uuid.uuid4().hex}])
 
 
 def change_marker(db: Connection) -> str:

@@ -91,10 +91,13 @@ def in_process(path, repeats):
     from services.rain.options import TableOptions
     from warning.pollers.rain.importing import import_station_file
 
-    contexts = iter([opened(folder) for folder in fresh_folders(path, ".ours", repeats)])
+    contexts = [opened(folder) for folder in fresh_folders(path, ".ours", repeats)]
+    (warming := path.with_name("warming.csv")).write_text("station,date,rain_mm\nA,2020-01-01,1\n")
+    for context in contexts:  # as in a daemon that has read a file before
+        import_station_file(context, warming, TableOptions())
 
     def job():
-        context = next(contexts)
+        context = contexts.pop()
         import_station_file(context, path, TableOptions())
         return context.state_dir.parent
 

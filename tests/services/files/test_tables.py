@@ -7,11 +7,11 @@ from datetime import date, datetime
 import numpy as np
 import openpyxl
 import pytest
-from hypothesis import given
+from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from services.errors import InputError
-from services.files import cells
+from services.files.delimited import Delimited
 from services.files.tables import parse_tables, read_positions, read_table
 
 CLEAN = "name,latitude,area\nSão João,34.5,1200.5\nMünchen,-8.25,\n"
@@ -113,9 +113,13 @@ def test_positions_beyond_the_globe_suggest_a_swap(read):
 def test_a_workbooks_dates_and_three_decimals_keep_their_meaning(read):
     table = read(
         workbook(
-            [["name", "a", "b"], [date(2024, 2, 1), 1.234, "1,5"], [datetime(2024, 2, 1, 9), 2, 3]]
+            [
+                ["name", "a", "b"],
+                [date(2024, 2, 1), 1.234, "1,5"],
+                [datetime.fromisoformat("2024-02-01 09:00"), 2, 3],
+            ]
         )
-    )  # noqa: DTZ001
+    )
     assert table.require("name").texts() == ["2024-02-01", "2024-02-01 09:00"]
     assert table.require("a").numbers().tolist() == [1.234, 2]
 
@@ -135,8 +139,8 @@ def test_a_workbooks_dates_and_three_decimals_keep_their_meaning(read):
     ids=["size", "gzip", "xlsx", "rows", "columns", "cells"],
 )
 def test_limits(read, monkeypatch, content):
-    for limit in ("MAX_BYTES", "MAX_CELLS", "MAX_WORKBOOK_CELLS"):
-        monkeypatch.setattr(cells, limit, 100_000)
+    for limit in ("cells.MAX_BYTES", "cells.MAX_WORKBOOK_CELLS", "delimited.MAX_CELLS"):
+        monkeypatch.setattr(f"services.files.{limit}", 100_000)
     with pytest.raises(InputError, match="limit"):
         read(content)
 
@@ -151,9 +155,7 @@ def test_entities_in_a_workbook_are_not_expanded(read):
 
 @given(
     st.lists(
-        st.tuples(
-            st.from_regex(r'P[a-z,;"\n ]{0,8}x', fullmatch=True), st.integers(-(10**7), 10**7)
-        ),
+        st.tuples(st.text('a,;"\n ', max_size=8).map("P{}x".format), st.integers(-(10**7), 10**7)),
         min_size=1,
         max_size=8,
     ),
@@ -167,3 +169,17 @@ def test_what_the_csv_module_writes_is_read_back(rows, separator, point):
     [table] = parse_tables(text.getvalue().encode(), "t", ["name"])
     assert table.require("name").texts() == [name for name, _ in rows]
     assert table.require("area").numbers().tolist() == [cents / 100 for _, cents in rows]
+
+
+@settings(max_examples=400)
+@given(st.lists(st.sampled_from([*'ab,,"\né', "0123456789", "x" * 33]), max_size=30).map("".join))
+def test_any_text_is_split_as_the_csv_module_splits_it(text):
+    try:
+        rows = list(csv.reader(io.StringIO(text + "\n" * (not text.endswith("\n"))), strict=True))
+    except csv.Error:
+        return
+    split = Delimited(text, ",", "t")
+    for at in range(4):
+        distinct, codes = split.column(at, 0)
+        assert [distinct[code] for code in codes] == [[*row, *[""] * 4][at].strip() for row in rows]
+        assert len(set(distinct)) == len(distinct)

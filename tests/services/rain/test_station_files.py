@@ -59,6 +59,12 @@ def test_a_row_for_each_month_and_a_column_for_each_day():
     assert found == {f"A 02-{day:02}": (day, "ok") for day in range(1, 29)}
 
 
+def test_slips_in_a_name_make_no_new_station():
+    names = ["Upper Ford", "UPPER  FORD", "Upper Ford.", "Ｕpper Ford"]
+    table = "".join(f"{name},2024-07-0{day},1\n" for day, name in enumerate(names, 1))
+    assert list(days("station,date,rain_mm\n" + table)) == [f"Upper Ford 07-0{d}" for d in "1234"]
+
+
 def test_sheets_of_years_belong_to_one_station():
     sheets = [[["date", "rain_mm"], [f"{year}-07-1{year % 10}", 1]] for year in (2023, 2024)]
     assert list(days(workbook([["Notes"], ["None"]], *sheets), station="A")) == [

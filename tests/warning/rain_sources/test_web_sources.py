@@ -192,6 +192,12 @@ def test_long_histories_and_eager_polls_keep_within_the_limits(office):
     ) == len(points)
 
 
+def test_many_points_are_polled_no_faster_than_the_free_day_allows(office):
+    server, name = meteo(office, [(n / 10, 0) for n in range(400)])
+    with server:
+        assert 400 * 86400 / office.source(name).every_seconds < 10_000
+
+
 def test_after_a_429_nothing_is_asked_for_a_while(office):
     server, name = meteo(office)
     with server:

@@ -36,7 +36,7 @@ def poll_folder(
     times = []
     for file in listing.settled:
         name = _name(file, folder)
-        rejected = f"{file.signature} rejected under {settings}"
+        rejected = f"{file.signature} rejected at {file.touched_ns} under {settings}"
         if seen.pop(name, None) in (file.signature, rejected):
             continue
         try:

@@ -6,6 +6,7 @@ from functools import partial
 from importlib import import_module
 from typing import Any
 
+from services.secrets import read_secret
 from services.store.sources import source_health
 from warning.config import Config
 from warning.context import Context
@@ -16,6 +17,7 @@ MISSED_POLLS = 3
 MIN_STALE_SECONDS = 600
 RETRY_SECONDS = 3600  # for sources that are due less often, and keep their own dates
 HISTORY_SECONDS = 600
+FREE_SECONDS_PER_POINT = 14  # spreads Open-Meteo's free calls over the day, with some for history
 
 
 def sources(config: Config) -> list[Source]:
@@ -28,7 +30,9 @@ def sources(config: Config) -> list[Source]:
     found += [_source(f"rain-table-{t.name}", "tables", t, t.poll_seconds) for t in settings.tables]
     found += [_source(f"rain-grid-{g.name}", "grids", g, g.poll_seconds) for g in settings.grids]
     if meteo := settings.open_meteo:
-        found.append(_source("open-meteo", "open_meteo", meteo, meteo.poll_seconds))
+        free_seconds = 0 if read_secret("open_meteo_key") else FREE_SECONDS_PER_POINT
+        seconds = max(meteo.poll_seconds, free_seconds * len(meteo.points))
+        found.append(_source("open-meteo", "open_meteo", meteo, seconds))
         if meteo.history_years:
             history = _source(
                 "open-meteo-history", "open_meteo", meteo, HISTORY_SECONDS, "_history"
