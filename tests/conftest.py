@@ -1,4 +1,5 @@
 import os
+import uuid
 from pathlib import Path
 
 import pytest
@@ -22,3 +23,33 @@ def short_deadline(monkeypatch):
     """So that a test of a hung service does not wait as long as the daemon would."""
     monkeypatch.setattr("services.http.DEADLINE_SECONDS", 1.0)
     monkeypatch.setattr("services.http.DOWNLOAD_DEADLINE_SECONDS", 1.0)
+
+
+@pytest.fixture
+def usgs():
+    from tests.standins.usgs import Usgs
+
+    with Usgs() as server:
+        yield server
+
+
+@pytest.fixture
+def mail():
+    from tests.standins.smtp import MailServer
+
+    with MailServer() as server:
+        yield server
+
+
+@pytest.fixture
+def postgres_url():
+    """A new, empty database on the server that SLOPEWATCH_TEST_POSTGRES names."""
+    if not (server := os.environ.get("SLOPEWATCH_TEST_POSTGRES")):
+        pytest.skip("SLOPEWATCH_TEST_POSTGRES is not set")
+    import psycopg
+
+    name = f"test_{uuid.uuid4().hex}"
+    with psycopg.connect(f"{server}/postgres", autocommit=True) as admin:
+        admin.execute(f"CREATE DATABASE {name}")
+        yield f"{server}/{name}"
+        admin.execute(f"DROP DATABASE {name} WITH (FORCE)")

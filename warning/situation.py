@@ -4,7 +4,7 @@ import shutil
 from dataclasses import dataclass
 from datetime import date, datetime, timedelta
 
-from services.region.manifest import fingerprint
+from services.region.manifest import fingerprint, read_manifest
 from services.store.acknowledgements import open_requests
 from services.store.bulletins import Bulletin, recent_bulletins
 from services.store.outbox import OutboxHealth, outbox_health
@@ -32,6 +32,7 @@ class Situation:
     in_force: list[Assessment]  # those behind the present levels
     rain: Assessment | None
     disk_free_bytes: int
+    credits: list[str]
 
     @property
     def level(self) -> Level:
@@ -95,4 +96,5 @@ def read_situation(context: Context) -> Situation:
             in_force=[made for key in keys if (made := load_assessment(db, key))],
             rain=latest_assessment(db, Trigger.RAIN) if context.config.rainfall else None,
             disk_free_bytes=shutil.disk_usage(context.state_dir).free,
+            credits=read_manifest(context.region_dir).credits,
         )

@@ -3,6 +3,7 @@
 import hashlib
 import tomllib
 from pathlib import Path
+from typing import Any
 from zoneinfo import ZoneInfo
 
 from pydantic import ValidationError
@@ -17,6 +18,8 @@ from warning.config.rainfall import RainfallConfig
 from warning.config.region import ClusterConfig, RegionConfig
 from warning.config.section import ConfigPath, Section
 from warning.levels import Trigger
+
+MAX_CONFIG_BYTES = 2**20
 
 
 class Config(Section):
@@ -50,14 +53,25 @@ class Config(Section):
 
 def load_config(path: Path) -> Config:
     try:
-        settings = tomllib.loads(path.read_text(encoding="utf-8-sig"))
-        return Config.model_validate(settings, context={"folder": path.resolve().parent})
-    except FileNotFoundError:
-        raise InputError(f"{path} not found: give --config, or run `slopewatch init`") from None
-    except (OSError, UnicodeError, tomllib.TOMLDecodeError) as error:
-        raise InputError(f"{path}: {error}") from None
+        return Config.model_validate(_read_toml(path), context={"folder": path.resolve().parent})
     except ValidationError as error:
         raise InputError(f"{path}: " + "; ".join(map(_describe, error.errors()))) from None
+
+
+def _read_toml(path: Path) -> dict[str, Any]:
+    if not path.is_file():
+        raise InputError(f"there is no file {path}: give --config, or run `slopewatch init`")
+    if path.stat().st_size > MAX_CONFIG_BYTES:
+        raise InputError(f"{path} is over the limit of 1 MB for a config file")
+    try:
+        return tomllib.loads(path.read_text(encoding="utf-8-sig"))
+    except UnicodeError:
+        raise InputError(f"{path} is not UTF-8, as TOML must be: save it again as UTF-8") from None
+    except RecursionError:
+        raise InputError(f"{path} is nested too deeply") from None
+    except tomllib.TOMLDecodeError as error:
+        advice = "Text needs straight quotes, and a path with backslashes needs single quotes."
+        raise InputError(f"{path}: {error}. {advice}") from None
 
 
 def _describe(error: ErrorDetails) -> str:

@@ -35,3 +35,10 @@ class StoreConfig(Section):
 class HttpConfig(Section):
     listen: str = Field("127.0.0.1:9464", pattern=r"^.+:\d{1,5}$")
     public_url: str | None = Field(None, pattern=r"^https?://\S+$")  # for links in mail
+
+    @field_validator("listen")
+    @classmethod
+    def _real_port(cls, listen: str) -> str:
+        if int(listen.rpartition(":")[2]) > 65535:
+            raise ValueError("its port must be 65535 at most")
+        return listen

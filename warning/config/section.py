@@ -13,6 +13,8 @@ class Section(BaseModel):
 
 
 def _from_config_folder(path: Path, info: ValidationInfo) -> Path:
+    if "\\" in str(path) or any(character < " " for character in str(path)):
+        raise ValueError("has a backslash: separate folders with /")
     folder: Path = info.context["folder"] if info.context else Path.cwd()
     return folder / path.expanduser()
 

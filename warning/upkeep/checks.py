@@ -87,5 +87,5 @@ def _check_models(context: Context) -> str:
 
     in_use = [model for kind in KINDS if (model := context.models.current(kind))]
     for model in in_use:
-        _ = model.card, model.arrays  # reading them checks them
+        model.check()
     return ", ".join(model.id for model in in_use) or "none is trained, so the built-in ones apply"

@@ -1,0 +1,67 @@
+"""Months on a simulated clock: memory and bulky files stay flat, and the record stays whole."""
+
+import gc
+import os
+import random
+import sys
+from datetime import UTC, datetime, timedelta
+
+import psutil
+from sqlalchemy import func, select
+
+from services.store.outbox import outbox
+from tests.daemon import NEARBY, drop_rain, watch_toml
+from tests.regions import small_region
+from tests.standins.usgs import Usgs
+from warning import steps
+from warning.audit import explanation
+from warning.exercises.clock import SimulatedClock
+from warning.levels import Level
+from warning.upkeep.housekeeping import prune
+
+DAYS, CYCLES_A_DAY = (365, 12) if os.environ.get("SLOPEWATCH_SOAK") else (90, 1)
+PERIOD_DAYS = 15  # each has a storm, and every other one an earthquake
+
+
+def test_a_long_run_is_flat_and_keeps_its_record(tmp_path):
+    # In the future, so that files' real times tell the new from those that were already stamped.
+    start = datetime.now(UTC).replace(hour=1) + timedelta(days=2)
+    clock, chance, samples = SimulatedClock(start), random.Random(1), []
+    with Usgs(now=clock) as usgs:
+        toml = watch_toml(usgs, rain=True) + "[store]\nkeep_days = 10\n"
+        context = small_region(tmp_path, toml, now=clock)
+        for day in range(DAYS):
+            drop_rain(tmp_path, [300 if day % PERIOD_DAYS == 7 else chance.randrange(8)], clock())
+            if day % (2 * PERIOD_DAYS) == 10:
+                usgs.add(f"us{day}", **NEARBY)
+            for _ in range(CYCLES_A_DAY):
+                steps.run_once(context)
+                clock.advance(hours=24 / CYCLES_A_DAY)
+            usgs.requests.clear()
+            files = stamp_new_files(context, start)
+            prune(context)
+            if day % (2 * PERIOD_DAYS) == 2 * PERIOD_DAYS - 1:
+                gc.collect()
+                samples.append((sys.getallocatedblocks(), len(files), psutil.Process().num_fds()))
+                print(f"day {day + 1}: {psutil.Process().memory_info().rss / 2**20:.0f} MB")
+
+    (blocks, files, descriptors), last = samples[1], samples[-1]
+    assert last[0] < blocks * 1.02 and last[1] <= files + 3 and last[2] <= descriptors + 3
+    assert not (context.state_dir / "bulletins/00001-bulletin-red.html").exists()
+    first_storm = explanation(context, "West", start + timedelta(days=7, hours=6))
+    assert first_storm.zone.level == Level.RED and first_storm.told[0].deliveries[0].sent_at
+    with context.store.read() as db:
+        texts, bodies = db.execute(
+            select(func.count(outbox.c.text), func.count(outbox.c.body))
+        ).one()
+    assert texts > DAYS and bodies < 30
+
+
+def stamp_new_files(context, start):
+    """Give them the simulated time, as the system clock would have."""
+    folders = ("events", "bulletins", "mail", "cap")
+    paths = [path for name in folders for path in (context.state_dir / name).rglob("*")]
+    for path in paths:
+        if path.stat().st_mtime < start.timestamp():
+            os.utime(path, (context.now().timestamp(),) * 2)
+    return paths
