@@ -34,7 +34,7 @@ def interpolate(values: Cells, rows: Coordinates, cols: Coordinates, order: int)
             row, col = rows[i, j], cols[i, j]
             if not (-0.5 <= row < height - 0.5 and -0.5 <= col < width - 0.5):
                 continue
-            value = np.float64(values[int(row + 0.5), int(col + 0.5)])
+            value: float = np.float64(values[int(row + 0.5), int(col + 0.5)])
             if order != NEAREST and not np.isnan(value):
                 inside = 1 <= row < height - 2 and 1 <= col < width - 2
                 value = _cubic(values, row, col) if order == CUBIC and inside else np.nan

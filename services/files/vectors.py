@@ -17,8 +17,9 @@ from geopandas import GeoDataFrame
 from pandas import concat
 from pyogrio.errors import DataLayerError, DataSourceError
 
-from models.grid import LONLAT, Grid
+from models.grid import Grid
 from services.errors import InputError
+from services.files.shapes import check_degrees, mended, place_on_grid
 
 MAX_BYTES = 2**30
 MAX_TEXT_BYTES = 256 * 2**20  # GeoJSON and KML take several times their size to parse
@@ -26,6 +27,7 @@ MAX_FEATURES = 5_000_000
 VECTOR_SUFFIXES = (".gpkg", ".shp", ".geojson", ".json", ".kml", ".kmz", ".zip")
 
 _STARTS = {".gpkg": b"SQLite format 3\0", ".shp": b"\0\0\x27\x0a"}
+_PACKED = (".shp", ".gpkg", ".geojson", ".kml")
 _SHAPEFILE_PARTS = (".shx", ".dbf", ".prj", ".cpg")
 
 
@@ -37,9 +39,11 @@ def read_vector(path: Path, grid: Grid | None = None, layer: str | None = None) 
     """The features that have a shape, valid and two-dimensional.
 
     With a grid, they come in its CRS, without those on the far side of the Earth, and a file
-    that meets the grid only with x and y exchanged is refused.
+    that meets the grid only with x and y exchanged is refused. `attrs["left_out"]` counts the
+    features that are not returned.
     """
     frame = _read(path, path, layer)
+    features = len(frame)
     frame = frame[~(frame.geometry.isna() | frame.geometry.is_empty)]
     if frame.empty:
         raise InputError(f"{path} has no features with a shape")
@@ -48,16 +52,16 @@ def read_vector(path: Path, grid: Grid | None = None, layer: str | None = None) 
             f"{path} has no CRS: keep a shapefile's .prj beside it, or assign one in your GIS"
         )
     frame = frame.set_geometry(frame.geometry.force_2d())
+    if not np.isfinite(shapely.get_coordinates(frame.geometry)).all():
+        raise InputError(f"{path} has a coordinate that is not a number")
     if frame.crs.is_geographic:
-        _check_degrees(frame, path)
+        check_degrees(frame, path)
     if grid is not None:
-        placed = _on_grid(frame, grid)
-        if not _meets(placed, grid) and _meets(_on_grid(_exchanged(frame), grid), grid):
-            raise _swapped(path)
-        frame = placed
-    return frame.set_geometry(_mended(frame.geometry.to_numpy()), crs=frame.crs).reset_index(
-        drop=True
-    )
+        frame = place_on_grid(frame, grid, path)
+    frame = frame.set_geometry(mended(frame.geometry.to_numpy()), crs=frame.crs)
+    frame = frame.reset_index(drop=True)
+    frame.attrs["left_out"] = features - len(frame)
+    return frame
 
 
 def find_field(frame: GeoDataFrame, wanted: str, path: Path) -> str:
@@ -87,7 +91,10 @@ def _read(path: Path, shown: Path, layer: str | None) -> GeoDataFrame:
             with tempfile.TemporaryDirectory() as folder:
                 return _read(_unpack(path, Path(folder)), shown, layer)
         with warnings.catch_warnings(action="ignore"):
-            return _read_layers(_checked_source(path, shown), shown, layer, suffix == ".kml")
+            if suffix in (".geojson", ".json"):
+                return _read_geojson(path, shown, layer)
+            _check_format(path, shown)
+            return _read_layers(str(path.absolute()), shown, layer, suffix == ".kml")
     except DefusedXmlException:
         raise InputError(f"{shown} declares XML entities, which are not read") from None
     except (
@@ -103,12 +110,9 @@ def _read(path: Path, shown: Path, layer: str | None) -> GeoDataFrame:
         raise InputError(f"{shown} is damaged or incomplete ({error})") from None
 
 
-def _checked_source(path: Path, shown: Path) -> str:
+def _check_format(path: Path, shown: Path) -> None:
     """GDAL picks its driver by content, and some drivers follow links to other files and hosts."""
     suffix = path.suffix.lower()
-    if suffix in (".geojson", ".json"):
-        json.loads(path.read_bytes(), object_pairs_hook=_refuse_linked_crs)
-        return f"GeoJSON:{path.absolute()}"
     with path.open("rb") as file:
         start = file.read(4096)
     if suffix == ".kml":
@@ -117,18 +121,29 @@ def _checked_source(path: Path, shown: Path) -> str:
         genuine = start.startswith(_STARTS[suffix])
     if not genuine or b"<OGR" in start:
         raise InputError(f"{shown} is damaged, or is not the {suffix} file that its name says")
-    return str(path.absolute())
 
 
-def _refuse_linked_crs(members: list[tuple[str, Any]]) -> str | None:
-    """Each object is reduced to its type, so the check holds no coordinates in memory."""
-    kind = None
-    for key, value in members:
-        if key.lower() == "crs" and str(value).lower().startswith(("link", "url")):
-            raise ValueError("its CRS is a link, which is not followed")
-        if key.lower() == "type" and kind not in ("link", "url"):
-            kind = str(value).lower()[:4]
-    return kind
+def _read_geojson(path: Path, shown: Path, layer: str | None) -> GeoDataFrame:
+    """GDAL would fetch a linked CRS, and skips in silence a feature that it cannot read."""
+    shapes = 0
+
+    def inspect(members: list[tuple[str, Any]]) -> tuple[str, ...]:
+        """Reduces each object to its types, so that no coordinates are held in memory."""
+        nonlocal shapes
+        types = tuple(str(value).lower() for key, value in members if key.lower() == "type")
+        for key, value in members:
+            if not isinstance(value, tuple):
+                continue
+            if key.lower() == "crs" and any(each.startswith(("link", "url")) for each in value):
+                raise ValueError("its CRS is a link, which is not followed")
+            shapes += key == "geometry" and bool(types)
+        return types
+
+    json.loads(path.read_bytes(), object_pairs_hook=inspect)
+    frame = _read_layers(f"GeoJSON:{path.absolute()}", shown, layer, join=False)
+    if (unread := shapes - frame.geometry.notna().sum()) > 0:
+        raise ValueError(f"{unread} of its {shapes} features are not valid GeoJSON")
+    return frame
 
 
 def _read_layers(source: str, shown: Path, layer: str | None, join: bool) -> GeoDataFrame:
@@ -162,74 +177,3 @@ def _unpack(archive: Path, folder: Path) -> Path:
                 member.filename = f"layer{name.suffix.lower()}"
                 packed.extract(member, folder)
     return folder / main[0].filename
-
-
-_PACKED = (".shp", ".gpkg", ".geojson", ".kml")
-
-
-def _check_degrees(frame: GeoDataFrame, path: Path) -> None:
-    west, south, east, north = frame.total_bounds
-    x, y = max(abs(west), abs(east)), max(abs(south), abs(north))
-    if x <= 90 and 90.001 < y <= 360:
-        raise _swapped(path)
-    if not (x <= 360 and y <= 90.001):
-        raise InputError(
-            f"{path} is marked as degrees but has the coordinate {max(x, y):,.0f}: assign its "
-            "real CRS, or save it in longitude and latitude"
-        )
-
-
-def _swapped(path: Path) -> InputError:
-    return InputError(f"{path} has its coordinates swapped: longitude or easting must come first")
-
-
-def _exchanged(frame: GeoDataFrame) -> GeoDataFrame:
-    return frame.set_geometry(frame.geometry.transform(lambda points: points[:, ::-1]))
-
-
-def _on_grid(frame: GeoDataFrame, grid: Grid) -> GeoDataFrame:
-    if frame.crs.is_geographic:
-        # An edge that is straight in degrees is curved in metres.
-        frame = frame.set_geometry(_near(frame.to_crs(LONLAT).geometry, grid), crs=LONLAT)
-        frame = frame[~frame.geometry.is_empty]
-    placed = frame.to_crs(grid.crs)
-    return placed[np.isfinite(placed.geometry.bounds.to_numpy()).all(axis=1)]
-
-
-def _near(shapes: Any, grid: Grid) -> Any:
-    """Shapes in degrees, cut to where the grid's projection holds and given short edges."""
-    west, south, east, north = grid.lonlat_bounds
-    east += 360 if east < west else 0
-    middle = (west + east) / 2
-
-    def unwrapped(points: Any) -> Any:
-        points[:, 0] = (points[:, 0] - middle + 180) % 360 + middle - 180
-        return points
-
-    shapes = shapes.to_numpy().copy()
-    left, _, right, _ = shapely.bounds(shapes).T
-    # Shapes drawn across the date line, not split at it, jump from +180 to -180.
-    jumps = (right - left > 180) & ((left > -180) | (right < 180)) & (abs(middle) > 150)
-    shapes[jumps] = shapely.transform(shapes[jumps], unwrapped)
-    boxes = [
-        shapely.box(west - 10 + turn, south - 10, east + 10 + turn, north + 10)
-        for turn in (-360, 0, 360)
-    ]
-    around = shapely.union_all(boxes)
-    shapely.prepare(around)
-    far = ~shapely.contains(around, shapely.envelope(shapes))
-    shapes[far] = shapely.intersection(_mended(shapes[far]), around)
-    long = shapely.length(shapes) > 0.02
-    shapes[long] = shapely.segmentize(_mended(shapes[long]), 0.02)
-    return shapes
-
-
-def _meets(frame: GeoDataFrame, grid: Grid) -> bool:
-    return bool(frame.geometry.envelope.intersects(shapely.box(*grid.bounds)).any())
-
-
-def _mended(shapes: Any) -> Any:
-    invalid = ~shapely.is_valid(shapes)
-    shapes = shapes.copy()
-    shapes[invalid] = shapely.make_valid(shapes[invalid], method="structure")
-    return shapes

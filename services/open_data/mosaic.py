@@ -93,7 +93,8 @@ def write_mosaic(path: Path, frame: Frame, files: list[RemoteFile], rule: Rule) 
                 if rule != "heights":
                     rows, cols = rows.round(), cols.round()
                 _add(file, source, rows, cols, values, weights, rule)
-        return tile, values / np.where(weights > 0, weights, 1) if rule == "heights" else values
+        np.divide(values, weights, out=values, where=weights > 0)
+        return tile, values
 
     dtype, nodata = ("uint8", 0) if rule == "classes" else ("float32", None)
     tiles = Tile(0, 0, frame.height, frame.width).split(2 * TILE_CELLS)

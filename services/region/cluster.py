@@ -19,6 +19,7 @@ class Cluster:
     def __init__(self, scheduler: str, patience_s: float) -> None:
         self.scheduler, self.patience_s = scheduler, patience_s
         self._client: Any = None
+        self._connecting = threading.Lock()
         self._resting_until = 0.0
 
     def results(self, function: Callable[[Any], Any], tiles: Sequence[Any]) -> Iterator[Any]:
@@ -74,9 +75,10 @@ class Cluster:
     def _connected(self) -> Any:
         from distributed import Client
 
-        if self._client is None or self._client.status != "running":
-            self._client = Client(self.scheduler, timeout=self.patience_s, set_as_default=False)
-        return self._client
+        with self._connecting:
+            if self._client is None or self._client.status != "running":
+                self._client = Client(self.scheduler, timeout=self.patience_s, set_as_default=False)
+            return self._client
 
     def _give_up(self, cause: str) -> None:
         log.warning("The cluster %s; computing on this machine.", cause)

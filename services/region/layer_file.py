@@ -74,14 +74,13 @@ class LayerFile:
 
     @contextmanager
     def writer(self) -> Iterator[Callable[[Tile, Cells], None]]:
+        """Yields a function that stores a tile, and that several threads may call at once."""
         with replacing(self.path) as partial, partial.open("wb") as file:
 
             def put(tile: Tile, values: Cells) -> None:
                 stored = np.ascontiguousarray(values, "<f4").reshape(tile.shape)
-                file.seek(self._offset(tile))
-                file.write(stored.data)
-                file.seek(self._checksum_offset(tile))
-                file.write(_checksum(stored))
+                _write_at(file.fileno(), stored.data.cast("B"), self._offset(tile))
+                _write_at(file.fileno(), memoryview(_checksum(stored)), self._checksum_offset(tile))
 
             yield put
 
@@ -108,6 +107,12 @@ class LayerFile:
 
     def _damaged(self, fault: str) -> InputError:
         return InputError(f"the layer {self.path.name} {fault}: run `slopewatch prepare`")
+
+
+def _write_at(descriptor: int, content: memoryview, offset: int) -> None:
+    while content:  # a write is cut short when the disk fills, and only the next one fails
+        written = os.pwrite(descriptor, content, offset)
+        content, offset = content[written:], offset + written
 
 
 def _checksum(values: Cells) -> bytes:

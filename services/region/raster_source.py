@@ -6,6 +6,7 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 from pyproj import CRS
 
 from models.grid import Cells, Coordinates, Grid, Tile, block_mean, transformer
@@ -68,12 +69,21 @@ class RasterSource:
             found = part if found is None else np.where(np.isnan(found), part, found)
         return np.full(tile.shape, np.nan, np.float32) if found is None else found
 
+    def covers(self, grid: Grid, tile: Tile) -> NDArray[np.bool_]:
+        """Which cells lie within the raster's outline, by half a pixel or more."""
+        inside = np.zeros(tile.shape, bool)
+        for lattice in self._lattices(grid, tile):
+            rows, cols = (_at_cells(each, tile).round(3) for each in lattice)
+            last_row, last_col = self.whole.height - 1, self.whole.width - 1
+            inside |= (rows >= 0) & (rows <= last_row) & (cols >= 0) & (cols <= last_col)
+        return inside
+
     def pixels_per_cell(self, grid: Grid, tile: Tile) -> float:
         """The area of a grid cell there, counted in this raster's pixels."""
         for rows, cols in self._lattices(grid, tile):
-            middle = len(rows) // 2, rows.shape[1] // 2
-            (a, b), (c, d) = ([step[middle] for step in np.gradient(each)] for each in (rows, cols))
-            return float(abs(a * d - b * c)) / _LATTICE_STEP**2
+            # The steps down and across the lattice, each in rows and in columns of the raster.
+            steps = [[np.diff(each, axis=i).mean() for i in (0, 1)] for each in (rows, cols)]
+            return float(abs(np.linalg.det(steps))) / _LATTICE_STEP**2
         return math.nan
 
     def _lattices(self, grid: Grid, tile: Tile) -> list[tuple[Coordinates, Coordinates]]:
@@ -104,9 +114,8 @@ class RasterSource:
         wanted = _around(rows / factor, cols / factor).grown(3)
         window = self.whole.overlap(Tile(*(factor * each for each in wanted))) or self.whole
         values, steps = self._read_thinned(window, factor, order)
-        at = np.arange(tile.height) / _LATTICE_STEP, np.arange(tile.width) / _LATTICE_STEP
-        rows = stretch((rows + 0.5 - window.row) / steps[0] - 0.5, *at)
-        cols = stretch((cols + 0.5 - window.col) / steps[1] - 0.5, *at)
+        rows = _at_cells((rows + 0.5 - window.row) / steps[0] - 0.5, tile)
+        cols = _at_cells((cols + 0.5 - window.col) / steps[1] - 0.5, tile)
         return interpolate(values, rows, cols, order)  # type: ignore[no-any-return]
 
     def _read_thinned(
@@ -150,6 +159,10 @@ class RasterSource:
                 f"{self.path} is marked as degrees but reaches {x:,.0f}, {y:,.0f}: its coordinates "
                 "are swapped, or it needs its real CRS"
             )
+
+
+def _at_cells(lattice: Coordinates, tile: Tile) -> Coordinates:
+    return stretch(lattice, *(np.arange(size) / _LATTICE_STEP for size in tile.shape))
 
 
 def _around(rows: Coordinates, cols: Coordinates) -> Tile:

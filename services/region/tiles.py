@@ -2,7 +2,7 @@
 
 import os
 from collections import deque
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Generator, Iterable, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
 from typing import TypeVar
 
@@ -41,7 +41,9 @@ def map_tiles(function: Callable[[Item], Result], tiles: Iterable[Item]) -> Iter
     yield from map_locally(function, waiting)
 
 
-def map_locally(function: Callable[[Item], Result], items: Iterable[Item]) -> Iterator[Result]:
+def map_locally(
+    function: Callable[[Item], Result], items: Iterable[Item]
+) -> Generator[Result, None, None]:
     """The same on threads alone, for work that cannot leave this process."""
     running: deque[Future[Result]] = deque()
     with ThreadPoolExecutor(THREADS, "tile") as threads:

@@ -94,4 +94,4 @@ def polygons_only(shapes: ArrayLike) -> NDArray[Any]:
 
 def _outlines(shapes: NDArray[Any]) -> NDArray[Any]:
     parts = shapely.get_parts(shapely.get_parts(shapes))
-    return np.where(shapely.get_dimensions(parts) == 2, shapely.boundary(parts), parts)
+    return np.asarray(np.where(shapely.get_dimensions(parts) == 2, shapely.boundary(parts), parts))

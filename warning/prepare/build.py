@@ -2,6 +2,7 @@
 
 import fcntl
 from collections.abc import Iterator
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 from dataclasses import asdict
 from functools import partial
@@ -11,10 +12,9 @@ from services.errors import InputError
 from services.region.manifest import Manifest, fingerprint, read_manifest, write_manifest
 from warning.config.region import LayerConfig, RegionConfig
 from warning.context import Context
-from warning.prepare import open_data
+from warning.prepare import open_data, terrain
 from warning.prepare.elevation import build_elevation
 from warning.prepare.layers import build_layer
-from warning.prepare.terrain import SHAPE_UNITS, build_drainage, build_river_distance, build_shape
 from warning.prepare.workshop import Step, Workshop, digest
 from warning.prepare.zones import build_zones
 from warning.progress import track
@@ -49,19 +49,33 @@ def build_terrain(workshop: Workshop, settings: RegionConfig) -> tuple[Step, Ste
         partial(build_elevation, settings.dem, settings),
     )
     elevation = base.file("elevation")
-    shape = workshop.run(
-        "shape",
-        (base.key, list(SHAPE_UNITS)),
-        partial(build_shape, elevation, bool(settings.dem_unit)),
-    )
-    flow = workshop.run(
-        "drainage", base.key, partial(build_drainage, elevation, shape.file("slope"))
-    )
-    if not {"rivers", "distance_to_rivers"} & set(settings.layers):
-        area = settings.river_area_km2
-        rivers = partial(build_river_distance, flow.file("upstream_cells"), elevation, area)
-        workshop.run("river distance", (base.key, area), rivers)
+    routing = partial(workshop.run, "routing", base.key, partial(terrain.build_routing, elevation))
+    # Routing and the search for rivers take one core each, so the tiled steps run beside them.
+    with ThreadPoolExecutor(1) as beside:
+        routed = beside.submit(routing)
+        rivers = beside.submit(lambda: _find_rivers(workshop, settings, routed.result(), base))
+        shape = workshop.run(
+            "shape",
+            (base.key, list(terrain.SHAPE_UNITS)),
+            partial(terrain.build_shape, elevation, bool(settings.dem_unit)),
+        )
+        upstream = routed.result().file("upstream_cells")
+        drainage = partial(terrain.build_drainage, upstream, shape.file("slope"))
+        workshop.run("drainage", base.key, drainage)
+        rivers.result()
+    # Models take the factors in this order, so it must not depend on which thread was first.
+    workshop.steps.sort(key=lambda step: step is rivers.result())
     return base, shape
+
+
+def _find_rivers(
+    workshop: Workshop, settings: RegionConfig, routing: Step, base: Step
+) -> Step | None:
+    if {"rivers", "distance_to_rivers"} & set(settings.layers):
+        return None
+    area_km2, grid = settings.river_area_km2, base.file("elevation").grid
+    build = partial(terrain.build_river_distance, routing.file("upstream_cells"), grid, area_km2)
+    return workshop.run("river distance", (base.key, area_km2), build)
 
 
 def _build(workshop: Workshop, settings: RegionConfig, notes: list[str]) -> Manifest:

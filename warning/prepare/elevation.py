@@ -64,10 +64,14 @@ class Dem(RasterSource):
 
 def build_elevation(path: Path, settings: RegionConfig, step: Step) -> None:
     dem = Dem(path, settings)
-    grid, voids = dem.grid, []
+    grid = dem.grid
+    step.facts["cells"], voids = 0, []
 
-    def inspect(_: Tile, elevation: Cells) -> None:
-        voids.append(np.count_nonzero(np.isnan(elevation)))
+    def inspect(tile: Tile, elevation: Cells) -> None:
+        unknown = np.isnan(elevation)
+        step.facts["cells"] += elevation.size - int(np.count_nonzero(unknown))
+        if unknown.any():
+            voids.append(np.count_nonzero(unknown & dem.covers(grid, tile)))
         if (highest := np.fmax.reduce(elevation, axis=None)) > HIGHEST_LAND_M:
             raise InputError(
                 f"{path} reaches {highest:,.0f} m, above any mountain. Under [region], set "
@@ -76,13 +80,13 @@ def build_elevation(path: Path, settings: RegionConfig, step: Step) -> None:
 
     elevation = step.new_layer("elevation", grid, kind="terrain", unit="m")
     fill("Elevation", [elevation], partial(dem.read, grid, order=CUBIC), inspect)
-    step.facts["cells"] = grid.width * grid.height - int(sum(voids))
     if not step.facts["cells"]:
         raise InputError(f"{path} holds no elevations, only nodata")
-    if (void := sum(voids) / (grid.width * grid.height)) > 0:
-        share = f"{void:.1%}" if void >= 0.001 else f"{sum(voids):,} cells"
+    if sum(voids):
+        share = sum(voids) / (sum(voids) + step.facts["cells"])
         step.notes.append(
-            f"No elevation (nodata, a fill value or off the DEM): {share} of the grid."
+            f"No elevation in {sum(voids):,} cells ({share:.1%} of the DEM), which hold nodata or "
+            "a fill value. They are not watched."
         )
     if dem.metres_per_unit != 1:
         step.notes.append("The DEM's heights were converted from feet.")

@@ -69,7 +69,7 @@ def from_raster(name: str, settings: LayerConfig, grid: Grid, notes: list[str]) 
                 "categorical = false; else export it with nearest-neighbour resampling"
             )
     order = NEAREST if categorical else LINEAR
-    return [Values(name, partial(source.read, grid, order=order), categorical)]
+    return [Values(name, partial(source.read, grid, order=order), bool(categorical))]
 
 
 def from_vector(name: str, settings: LayerConfig, grid: Grid, notes: list[str]) -> list[Values]:

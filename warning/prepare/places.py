@@ -38,6 +38,8 @@ def read_places(path: Path, grid: Grid, notes: list[str]) -> list[Place]:
     names, lon, lat, people = _from_points(path, grid) if is_vector(path) else _from_table(path)
     names = [clean_name(name) for name in names]
     usable = np.isfinite(lon) & np.isfinite(lat) & np.array([bool(name) for name in names], bool)
+    if len(names) and not usable.any():
+        raise InputError(f"{path} has no row with both a name and a position")
     if not usable.all():
         notes.append(f"{path.name}: {(~usable).sum()} without a name or position were left out.")
     near, near_if_swapped = (usable & _is_near(grid, *each) for each in ((lon, lat), (lat, lon)))

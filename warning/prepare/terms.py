@@ -35,7 +35,7 @@ def build_terms(name: str, settings: LayerConfig, classes: Sequence[str], step: 
     source, counts = step.file(name), np.zeros(2, np.int64)
 
     def inspect(_: Tile, terms: Cells, classed: int) -> None:
-        counts[:] += np.count_nonzero(~np.isnan(terms)), classed
+        counts[:] += int(np.count_nonzero(~np.isnan(terms))), classed
 
     if table:
         file = step.new_layer(f"{name}_term", source.grid, factor=False)

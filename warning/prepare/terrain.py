@@ -4,7 +4,7 @@ from functools import partial
 
 import numpy as np
 
-from models.grid import Cells, Tile
+from models.grid import Cells, Grid, Tile
 from models.terrain.drainage import routing_factor, upstream_cells, wetness_index
 from models.terrain.interpolation import stretch
 from models.terrain.shape import terrain_factors, terrain_margin
@@ -52,30 +52,31 @@ def build_shape(elevation: LayerFile, unit_is_given: bool, step: Step) -> None:
         step.notes.append("The DEM is flat everywhere, so no warning will ever be raised.")
 
 
-def build_drainage(elevation: LayerFile, slope: LayerFile, step: Step) -> None:
-    grid, factor = elevation.grid, routing_factor(elevation.grid)
-    routed = step.new_file("upstream_cells", grid.coarsened(factor))
+def build_routing(elevation: LayerFile, step: Step) -> None:
+    factor = routing_factor(elevation.grid)
+    routed = step.new_file("upstream_cells", elevation.grid.coarsened(factor))
     store_array(routed, upstream_cells(coarsen(elevation, factor)))
+
+
+def build_drainage(routed: LayerFile, slope: LayerFile, step: Step) -> None:
     files = [
-        step.new_layer("drainage_area", grid, kind="hydrology", unit="m2"),
-        step.new_layer("wetness", grid, kind="hydrology"),
+        step.new_layer("drainage_area", slope.grid, kind="hydrology", unit="m2"),
+        step.new_layer("wetness", slope.grid, kind="hydrology"),
     ]
-    fill("Drainage and wetness", files, partial(_drainage, routed, slope, factor))
+    fill("Drainage and wetness", files, partial(_drainage, routed, slope))
 
 
-def build_river_distance(
-    routed: LayerFile, elevation: LayerFile, river_area_km2: float, step: Step
-) -> None:
+def build_river_distance(routed: LayerFile, grid: Grid, river_area_km2: float, step: Step) -> None:
     from scipy.ndimage import distance_transform_edt
 
-    coarse, grid = routed.grid, elevation.grid
+    coarse = routed.grid
     upstream = routed.read(coarse.whole)
     # In a region smaller than one catchment, its largest stream stands in.
-    is_river = upstream >= min(max(2, river_area_km2 / coarse.cell_km2), np.nanmax(upstream))
+    is_river = upstream >= min(max(2, river_area_km2 / coarse.cell_km2), float(np.nanmax(upstream)))
     distance = step.new_file("coarse_river_distance", coarse)
     store_array(distance, distance_transform_edt(~is_river) * coarse.cell_m)
     file = step.new_layer("distance_to_rivers", grid, kind="hydrology", unit="m")
-    fill("Distance to rivers", [file], partial(_refined, distance, grid.cell_m))
+    fill(None, [file], partial(_refined, distance, grid.cell_m))
 
 
 def _shape(elevation: LayerFile, tile: Tile) -> tuple[Cells, ...]:
@@ -85,7 +86,8 @@ def _shape(elevation: LayerFile, tile: Tile) -> tuple[Cells, ...]:
     return *(found[name] for name in SHAPE_UNITS), lsi
 
 
-def _drainage(routed: LayerFile, slope: LayerFile, factor: int, tile: Tile) -> tuple[Cells, Cells]:
+def _drainage(routed: LayerFile, slope: LayerFile, tile: Tile) -> tuple[Cells, Cells]:
+    factor = routing_factor(slope.grid)
     rows, cols = (np.arange(each.start, each.stop) // factor for each in tile.slices)
     window = Tile(rows[0], cols[0], rows[-1] - rows[0] + 1, cols[-1] - cols[0] + 1)
     cells = routed.read(window).take(cols - cols[0], 1).take(rows - rows[0], 0)

@@ -5,7 +5,7 @@ import json
 import shutil
 import time
 from collections.abc import Callable, Iterable, Sequence
-from contextlib import ExitStack
+from contextlib import ExitStack, closing
 from dataclasses import asdict, dataclass, field
 from functools import lru_cache
 from pathlib import Path
@@ -16,7 +16,7 @@ from services.errors import InputError
 from services.files.atomic import write_whole
 from services.region.layer_file import LayerFile
 from services.region.manifest import FILE_NAME, FORMAT, Layer, fingerprint
-from services.region.tiles import map_tiles
+from services.region.tiles import map_locally, map_tiles
 from warning.progress import track
 
 KEEP_RETIRED_SECONDS = 3600  # so that a job that began on the last version can finish on it
@@ -107,7 +107,7 @@ class Workshop:
 
 
 def fill(
-    label: str,
+    label: str | None,
     files: Sequence[LayerFile],
     function: Callable[[Tile], Any],
     inspect: Callable[..., None] | None = None,
@@ -119,12 +119,20 @@ def fill(
     tiles = files[0].grid.tiles()
     with ExitStack() as stack:
         writers = [stack.enter_context(file.writer()) for file in files]
-        for tile, found in zip(track(tiles, label), map_tiles(function, tiles), strict=True):
+
+        def store(item: tuple[Tile, Any]) -> tuple[Any, ...]:
+            tile, found = item
             results = found if isinstance(found, tuple) else (found,)
-            if inspect:
-                inspect(tile, *results)
             for put, values in zip(writers, results, strict=False):
                 put(tile, values)
+            return tile, *results
+
+        found = zip(
+            track(tiles, label) if label else tiles, map_tiles(function, tiles), strict=True
+        )
+        for stored in stack.enter_context(closing(map_locally(store, found))):
+            if inspect:
+                inspect(*stored)
 
 
 def store_array(file: LayerFile, values: Cells) -> None:

@@ -61,6 +61,8 @@ def _read_zones(path: Path, settings: RegionConfig, grid: Grid, notes: list[str]
         names = frame[find_field(frame, settings.zone_name_field, path)]
     except InputError as error:
         raise InputError(f"{error}: set zone_name_field") from None
+    if left_out := frame.attrs["left_out"]:
+        notes.append(f"{path.name}: {left_out} features with no shape, or far away, were left out.")
     shapes = polygons_only(frame.geometry.to_numpy())
     if len(shapes) and not shapely.area(shapes).any():
         raise InputError(f"{path} has no polygons, and zones must be polygons")

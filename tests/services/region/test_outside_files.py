@@ -117,6 +117,17 @@ def test_a_cut_vector_file_is_refused_and_not_half_read(tmp_path, suffix):
         read_vector(path)
 
 
+@pytest.mark.parametrize(
+    ("right", "wrong"),
+    [('"Feature"', '"feature."'), ("345000.0", "null"), ("345000.0", "NaN")],
+)
+def test_one_unreadable_feature_is_not_dropped_in_silence(tmp_path, right, wrong):
+    path = save_shapes(tmp_path / "a.geojson", boxes(SMALL_GRID, 2))
+    path.write_text(path.read_text().replace(right, wrong, 1))
+    with pytest.raises(InputError, match=r"1 of its 2 features|not a number"):
+        read_vector(path)
+
+
 def test_a_bow_tie_keeps_both_halves(tmp_path):
     bow_tie = shapely.Polygon([(0, 0), (2, 2), (2, 0), (0, 2)])
     assert read_vector(save_shapes(tmp_path / "a.gpkg", [bow_tie])).area.tolist() == [2]

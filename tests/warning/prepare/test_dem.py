@@ -58,7 +58,7 @@ def test_a_cone_has_its_true_slope_in_any_crs(tmp_path, crs, lon, lat, steps):
     assert np.nanpercentile(region.read("slope"), [10, 90]) == pytest.approx(30, abs=0.2)
     assert region.sample(["elevation"], *region.grid.from_lonlat(lon, lat)) > 2980
     assert np.isnan(region.read("elevation")).mean() < 0.15
-    assert 25 < region.grid.cell_m < 36
+    assert 25 < region.grid.cell_m < 36 and not region.manifest.notes
 
 
 @pytest.mark.parametrize("fill", [-9999, -32768, 32767, 65535, 9999, -3.4e38, np.inf, 0, -99])

@@ -11,7 +11,7 @@ from services.rain.record import load_rain
 from tests.regions import SMALL_GRID, hills, save_raster, save_shapes
 from tests.standins.open_data import OpenData
 from tests.standins.open_meteo import OpenMeteoStandIn
-from tests.standins.smtp import MailServer, images_of, text_of
+from tests.standins.smtp import MailServer, html_of, images_of
 from tests.standins.usgs import Usgs
 from warning.commands import app
 from warning.commands.options import open_context
@@ -120,6 +120,6 @@ def test_from_a_bounding_box_to_a_mailed_bulletin(tmp_path, bbox, sea, timezone)
         assert len(load_rain(db).days) > 3650
     (bulletin,) = mail.of_kind("bulletin")
     assert "RED" in bulletin["Subject"] and "Somosomo" in bulletin["Subject"]
-    assert images_of(bulletin) and "Copernicus" in text_of(bulletin)
+    assert images_of(bulletin) and "Copernicus" in html_of(bulletin)
     zones = json.loads(slopewatch("status", "--json", "--config", path))["zones"]
     assert [(zone["level"], zone["data"]) for zone in zones] == [("red", "current")]

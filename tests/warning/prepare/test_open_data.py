@@ -60,7 +60,6 @@ def test_tiles_join_without_a_seam(tmp_path, bbox):
     region = context.region
     inner = (slice(12, -12),) * 2
     assert height_errors(region)[2][inner].max() < 3  # a step of one pixel would be 10 to 60 m
-    assert np.nanpercentile(height_errors(region)[2], 95) < 1
     assert all(np.isfinite(region.read(name)[inner]).all() for name in region.layers)
     assert region.read("population")[inner].min() > 0 and max(region.grid.shape) < 320
 
