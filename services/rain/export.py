@@ -35,7 +35,7 @@ def export_revisions(
             columns.station == station.name, columns.series == DAYS.name
         )
         for row in db.execute(query.order_by(columns.id)):
-            audit = f"{row.received_at:%Y-%m-%dT%H:%M:%SZ},{_text_cell(row.origin)}"
+            audit = f"{row.received_at:%Y-%m-%dT%H:%M:%SZ},{text_cell(row.origin)}"
             yield _lines(station.name, np.frombuffer(row.readings, DAYS.dtype), first, last, audit)
 
 
@@ -49,14 +49,14 @@ def _lines(name: str, days: Readings, first: date, last: date, audit: str | None
     endings = [_LABELS[status] for status in days["status"].tolist()]
     if audit:
         endings = [f"{end},{span},{audit}" for end, span in zip(endings, days["span"], strict=True)]
-    cell = _text_cell(name)
+    cell = text_cell(name)
     return "".join(
         f"{cell},{day},{figure},{end}\n"
         for day, figure, end in zip(dates, figures, endings, strict=True)
     )
 
 
-def _text_cell(text: str) -> str:
+def text_cell(text: str) -> str:
     """A spreadsheet would run a formula, even one after a semicolon that it takes to separate."""
     text = re.sub(r"(^|[;\t\r\n])(?=[ \"]*[-=+@])", r"\1'", text)
     return '"' + text.replace('"', '""') + '"' if re.search(r'[,";\t\r\n]', text) else text

@@ -1,0 +1,1 @@
+"""Rain-induced landslide hazard, from daily totals to zone levels."""

@@ -1,0 +1,204 @@
+"""From each piece's rain to each zone's level, without touching a cell."""
+
+from dataclasses import dataclass
+
+import numpy as np
+from numba import njit
+from numpy.typing import NDArray
+
+from models.rain.ground import Ground
+from models.rain.handover import Flags, Kind, PieceRain
+from models.rain.hazard import DECAY, Floats, RainModel, any_within, days_since, weighted_rain
+from models.rain.pieces import Ints
+
+Levels = NDArray[np.int8]  # 0 green to 3 red
+
+
+@dataclass(frozen=True)
+class Rule:
+    model: RainModel
+    thresholds: Floats  # log-odds for yellow, orange and red
+    exit_share: float  # a level is sustained by this share of the rain that would raise it
+    silent_hold_days: int
+
+
+@dataclass(frozen=True)
+class Climate:
+    """By source and period. The last source is for ground that has none, so -1 finds it."""
+
+    minimum_mm: Floats  # [source, period, level]
+    scale_mm: Floats  # [source, period]
+    period: Ints  # [day]
+
+
+@dataclass(frozen=True)
+class PieceHazard:
+    """[piece, day]"""
+
+    rain: PieceRain
+    effective_mm: Floats
+    rain_term: Floats
+    recent_whole: Flags  # the days of effective rainfall are all known
+    memory_whole: Flags  # so are all that the model remembers
+    gap: Flags  # one of the recent days is missing, though a source was in service
+
+
+@dataclass(frozen=True)
+class ZoneDays:
+    """[zone, day], with a last axis for the level where it says so."""
+
+    index: Floats  # the log-odds that the zone's minimum area reaches; NaN with no rain figure
+    raising: Floats  # [level]: the same on ground with that level's minimum rain
+    sustaining: Floats  # [level]: the same again, with rain taken at its exit share
+    lead: Ints  # the piece that weighs most; -1 for a zone with no cells
+    complete: Flags
+    awaited: Flags
+    reported: Flags  # some of it has more than a forecast
+    handed: Flags  # enough of it to matter lacks its own gauge
+    degraded: Flags
+
+
+def piece_hazard(rain: PieceRain, climate: Climate, model: RainModel) -> PieceHazard:
+    # How a total over several days fell is unknown, and that still matters the day after.
+    shared = any_within(rain.kind >= Kind.SHARED, 2)
+    since_unknown = days_since(~rain.whole)
+    return PieceHazard(
+        rain=rain,
+        effective_mm=weighted_rain(rain.mm, DECAY),
+        rain_term=model.rain_term(rain.mm, climate.scale_mm[rain.source, climate.period]),
+        recent_whole=(since_unknown >= len(DECAY)) & ~shared,
+        memory_whole=since_unknown >= model.memory_days,
+        gap=any_within(rain.served & ~rain.whole, len(DECAY)),
+    )
+
+
+def judge_zones(
+    ground: Ground, hazard: PieceHazard, climate: Climate, rule: Rule, factor: Floats
+) -> ZoneDays:
+    """`factor` [zone, day] is the share of the usual rain at which a shaken zone is warned."""
+    rain, model = hazard.rain, rule.model
+    index, scores, lead = _score(
+        (ground.zone_start, ground.needed_cells),
+        (ground.ladder_start, model.intercept + model.lsi_weight * ground.ladder_lsi),
+        ground.ladder_cells,
+        (hazard.effective_mm, hazard.rain_term),
+        (climate.minimum_mm, rain.source, climate.period),
+        factor,
+        (model.intercept, model.power, rule.exit_share),
+        rule.thresholds,
+    )
+
+    def anywhere(flag: Flags) -> Flags:
+        return _cells(ground.zone, ground.cells, flag, len(index)) > 0
+
+    def widely(flag: Flags) -> Flags:
+        return _cells(ground.zone, ground.cells, flag, len(index)) >= ground.needed_cells[:, None]
+
+    # Below every minimum, the level is green whatever fell on a missing day long ago.
+    exit_mm = climate.minimum_mm[..., 0].min() * rule.exit_share * factor[ground.zone]
+    settled = hazard.recent_whole & (hazard.memory_whole | (hazard.effective_mm < exit_mm))
+    index[~anywhere(rain.kind != Kind.MISSING)] = np.nan
+    return ZoneDays(
+        index=index,
+        raising=scores[0],
+        sustaining=scores[1],
+        lead=lead,
+        complete=anywhere(settled) & ~widely(rain.served & ~settled),
+        awaited=widely(rain.awaited),
+        reported=anywhere(rain.kind >= Kind.PARTIAL),
+        handed=widely(rain.handed),
+        degraded=widely(rain.handed | rain.distant | hazard.gap | ~rain.served),
+    )
+
+
+def levels_reached(scores: Floats, thresholds: Floats) -> Levels:
+    levels = np.zeros(scores.shape[:-1], np.int8)
+    for level, threshold in enumerate(thresholds):
+        levels[scores[..., level] >= threshold] = level + 1
+    return levels
+
+
+def levels_sustained(zones: ZoneDays, rule: Rule) -> Levels:
+    """A storm can take its gauge away. For some days, a stand-in cannot end what it saw."""
+    own = levels_reached(zones.sustaining, rule.thresholds)
+    silent_days = days_since(~zones.handed)
+    back = np.where(silent_days <= rule.silent_hold_days, silent_days, 0)
+    return np.maximum(own, np.take_along_axis(own, np.arange(own.shape[1]) - back, axis=1))
+
+
+@njit(cache=True, nogil=True)
+def _cells(zone: Ints, cells: Ints, flag: Flags, zones: int) -> Ints:
+    total = np.zeros((zones, flag.shape[1]), np.int64)
+    for piece in range(len(zone)):
+        row, size = total[zone[piece]], cells[piece]
+        for day in range(flag.shape[1]):
+            row[day] += size * flag[piece, day]
+    return total
+
+
+@njit(cache=True, nogil=True)
+def _score(
+    zones: tuple[Ints, Ints],
+    ladders: tuple[Ints, Floats],
+    ladder_cells: Ints,
+    rain: tuple[Floats, Floats],
+    climate: tuple[Floats, NDArray[np.int16], Ints],
+    factor: Floats,
+    constants: tuple[float, float, float],
+    thresholds: Floats,
+) -> tuple[Floats, Floats, Ints]:
+    (zone_start, needed), (ladder_start, ladder), (effective_mm, rain_term) = zones, ladders, rain
+    (minimum_mm, source, period), (intercept, power, exit_share) = climate, constants
+    index = np.full(factor.shape, np.nan)
+    scores = np.full((2, factor.shape[0], factor.shape[1], len(thresholds)), -np.inf)
+    lead = np.full(factor.shape, -1, np.int64)
+    term, rung = np.empty(len(rain_term)), np.empty(len(rain_term), np.int64)
+
+    def reach(zone: int) -> tuple[float, int]:
+        """Walk down the pieces' ladders together until the zone's minimum area is covered."""
+        first, last = zone_start[zone], zone_start[zone + 1]
+        for piece in range(first, last):
+            rung[piece] = ladder_start[piece]
+        best, leader, covered = -np.inf, -1, 0
+        while covered < needed[zone]:
+            best, taken = -np.inf, -1
+            for piece in range(first, last):
+                if (
+                    rung[piece] < ladder_start[piece + 1]
+                    and term[piece] + ladder[rung[piece]] > best
+                ):
+                    best, taken = term[piece] + ladder[rung[piece]], piece
+            if taken < 0:
+                break
+            if leader < 0 or term[taken] > term[leader]:
+                leader = taken
+            covered += ladder_cells[rung[taken]]
+            rung[taken] += 1
+        return best, leader
+
+    for zone in range(len(needed)):
+        first, last = zone_start[zone], zone_start[zone + 1]
+        for day in range(factor.shape[1] if last > first else 0):
+            gain = 1.0 if factor[zone, day] == 1 else factor[zone, day] ** -power
+            for piece in range(first, last):
+                term[piece] = rain_term[piece, day] * gain
+            index[zone, day], lead[zone, day] = reach(zone)
+            if index[zone, day] == -np.inf:  # too flat to be warned: score the rain alone
+                lead[zone, day] = first + np.argmax(term[first:last])
+                index[zone, day] = intercept + term[lead[zone, day]]
+                continue
+            for leaving in range(2):
+                share = factor[zone, day] * (exit_share if leaving else 1.0)
+                for level in range(len(thresholds)):
+                    wet = False
+                    for piece in range(first, last):
+                        minimum = minimum_mm[source[piece, day], period[day], level] * share
+                        term[piece] = -np.inf
+                        if effective_mm[piece, day] >= minimum:
+                            term[piece], wet = rain_term[piece, day] * share**-power, True
+                    if not wet:
+                        break
+                    scores[leaving, zone, day, level], leader = reach(zone)
+                    if not leaving and scores[0, zone, day, level] >= thresholds[level]:
+                        lead[zone, day] = leader
+    return index, scores, lead

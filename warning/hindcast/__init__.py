@@ -1,0 +1,1 @@
+"""Replaying stored rain through the live trigger and policy, and scoring the result."""

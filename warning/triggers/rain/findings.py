@@ -1,0 +1,144 @@
+"""Which days count for each zone now, and the finding that they give.
+
+A zone's *newest day* is the last whose readings are all in or overdue. It and the days after it
+count, up to the forecast horizon. An earlier day counts once, if it arrives late and is worse
+than it was known to be.
+"""
+
+from dataclasses import dataclass
+from datetime import UTC, datetime
+from typing import Any
+
+import numpy as np
+
+from models.rain.handover import Flags, Kind
+from models.rain.pieces import Ints
+from models.rain.zones import Levels
+from warning.assessment import Assessment, Finding
+from warning.levels import DataState, Level
+from warning.triggers.rain.readings import DAY, HOUR
+from warning.triggers.rain.situation import Situation
+from warning.triggers.rain.wording import figures_of, why
+
+
+@dataclass(frozen=True)
+class Verdict:
+    findings: list[Finding]  # in the order of the zones
+    counted: Flags  # [zone, day]
+    deciding: Ints  # [zone]: the counted day that is worst
+    late: bool  # the worst level is of a day that is over and was not known in time
+    horizon: str  # the last day that counts anywhere
+    # By date and zone, the level and sustained level of the recent days, where above green.
+    judged: dict[str, dict[str, list[int]]]
+
+
+def judge(situation: Situation, previous: Assessment | None) -> Verdict:
+    zones, readings, settings = situation.zones, situation.readings, situation.basis.settings
+    moment, day = situation.now.timestamp(), np.arange(len(readings.days))
+    rows = np.arange(len(zones.lead))
+    source = np.where(zones.lead < 0, -1, situation.hazard.rain.source[zones.lead, day])
+    ends = readings.ends[source, day]
+    has_figure = ~np.isnan(zones.index)
+    recent = has_figure & (ends >= moment - settings.late_hours * HOUR)
+    recent &= ends - DAY <= moment + settings.warn_ahead_hours * HOUR
+
+    newest = np.where(zones.reported & ~zones.awaited, day, 0).max(axis=1)
+    known_level, known_sustains = _as_judged(situation, previous)
+    worse = (situation.levels > known_level) | (situation.sustains > known_sustains)
+    counted = recent & ((day >= newest[:, None]) | worse)
+    level = np.where(counted, situation.levels, 0).max(axis=1)
+    sustains = np.where(counted, situation.sustains, 0).max(axis=1)
+    worst = counted & (situation.levels == level[:, None])
+    deciding = np.where(worst, zones.index, -np.inf).argmax(axis=1)
+
+    newest_end = ends[rows, newest]
+    fresh = newest_end >= moment - settings.stale_hours * HOUR
+    stale_at, stale_forecast = _staleness(situation)
+    degraded = zones.degraded[rows, newest] | ~fresh | stale_forecast
+    before = {found.zone: found.observed_at for found in previous.findings} if previous else {}
+    outlooks = _outlooks(situation)
+
+    findings = []
+    for zone, name in enumerate(situation.basis.zone_names):
+        complete = bool(zones.complete[zone, newest[zone]] and recent[zone, newest[zone]])
+        observed_at = _time(newest_end[zone]) if complete else None
+        # A reading that is merely late must not restart a quiet spell, nor a stale one end it.
+        if complete and not fresh[zone] and observed_at != before.get(name):
+            complete, observed_at = False, None
+        on = int(deciding[zone]) if counted[zone, deciding[zone]] else None
+        data = DataState.DEGRADED if degraded[zone] else DataState.CURRENT
+        findings.append(
+            Finding(
+                zone=name,
+                level=Level(level[zone]),
+                why=why(situation, zone, on),
+                index=None if on is None else round(float(zones.index[zone, on]), 3),
+                figures={} if on is None else figures_of(situation, zone, on),
+                sustains=Level(sustains[zone]),
+                complete=complete,
+                observed_at=observed_at,
+                data=data if stale_at[zone] >= moment else DataState.NONE,
+                stale_at=_time(stale_at[zone]),
+                outlook=outlooks[zone],
+            )
+        )
+    worst_zones = (level == level.max()) & (level > 0)
+    in_time = worst & (day >= newest[:, None]) & (ends >= moment - settings.stale_hours * HOUR)
+    return Verdict(
+        findings=findings,
+        counted=counted,
+        deciding=deciding,
+        late=bool(worst_zones.any() and not in_time[worst_zones].any()),
+        horizon=str(readings.days[counted.any(axis=0)][-1:]),
+        judged=_to_remember(situation, recent),
+    )
+
+
+def _time(seconds: float) -> datetime | None:
+    return datetime.fromtimestamp(seconds, UTC) if seconds > -np.inf else None
+
+
+def _staleness(situation: Situation) -> tuple[list[float], Flags]:
+    """Until when any source that a zone is using stays fresh, and whether a forecast is stale."""
+    rain, ground = situation.hazard.rain, situation.basis.ground
+    since = situation.today - int(situation.basis.settings.stale_hours // 24) - 1
+    until = situation.readings.fresh_until[rain.source]
+    latest = np.full(len(ground.needed_cells), -np.inf)
+    np.maximum.at(latest, ground.zone, until[:, since:].max(axis=1))
+    stale = (rain.kind == Kind.FORECAST) & (until < situation.now.timestamp())
+    pieces = stale[:, situation.today :].any(axis=1)
+    return latest.tolist(), np.bincount(ground.zone, pieces, len(latest)) > 0
+
+
+def _outlooks(situation: Situation) -> list[dict[str, Level]]:
+    """Part of a day with no forecast is a lower bound, so it is shown only above green."""
+    ahead = slice(situation.today, situation.today + situation.basis.settings.outlook_days + 1)
+    kind, lead = situation.hazard.rain.kind[:, ahead], situation.zones.lead[:, ahead]
+    levels = situation.levels[:, ahead]
+    forecast = np.take_along_axis(kind, lead, axis=0) == Kind.FORECAST
+    shown = (forecast | (levels > 0)) & ~np.isnan(situation.zones.index[:, ahead])
+    dates = situation.readings.days[ahead].astype(str).tolist()
+    return [
+        {date: Level(level) for date, level, show in zip(dates, row, shows, strict=True) if show}
+        for row, shows in zip(levels.tolist(), shown.tolist(), strict=True)
+    ]
+
+
+def _as_judged(situation: Situation, previous: Assessment | None) -> Levels:
+    known = np.zeros((2, *situation.levels.shape), np.int8)
+    judged: Any = previous.inputs.get("judged", {}) if previous else {}
+    row = {name: zone for zone, name in enumerate(situation.basis.zone_names)}
+    for day, date in enumerate(situation.readings.days.astype(str).tolist()):
+        for name, levels in judged.get(date, {}).items():
+            if name in row:
+                known[:, row[name], day] = levels
+    return known
+
+
+def _to_remember(situation: Situation, recent: Flags) -> dict[str, dict[str, list[int]]]:
+    judged: dict[str, dict[str, list[int]]] = {}
+    dates, names = situation.readings.days.astype(str).tolist(), situation.basis.zone_names
+    for zone, day in zip(*np.nonzero(recent & (situation.sustains > 0)), strict=True):
+        levels = [int(situation.levels[zone, day]), int(situation.sustains[zone, day])]
+        judged.setdefault(dates[day], {})[names[zone]] = levels
+    return judged
