@@ -153,7 +153,7 @@ class _Client(smtplib.SMTP):
 
     def _get_socket(self, host: str, port: int, timeout: float) -> socket.socket:
         connected = socket.create_connection((host, port), GREETING_SECONDS)
-        connected.settimeout(DEADLINE_SECONDS)
+        connected.settimeout(None)  # the deadlines cut it
         self.line = self._stack.enter_context(connected.dup())  # TLS takes the original over
         for deadline in self._deadlines:
             deadline.watch(self.line)

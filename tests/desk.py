@@ -19,7 +19,9 @@ from warning.bulletins.issue import issue_pending
 from warning.desk.duties import run_duties
 from warning.evaluation import evaluate
 from warning.exercises.clock import SimulatedClock
+from warning.levels import Level
 from warning.outbox.deliver import deliver_due
+from warning.rulings import rule
 
 DUTY = '[[recipients]]\nemail = "duty@example.org"\n'
 _keys = count()
@@ -90,6 +92,11 @@ class Desk:
         )
         if step:
             self.step()
+
+    def override(self, zone, level, hours=6):
+        until = self.clock() + timedelta(hours=hours)
+        rule(self.context, zone, Level.parse(level), "Chief geologist", "Slopes inspected", until)
+        self.step()
 
     def hazard_map(self):
         """Steep ground in three classes."""

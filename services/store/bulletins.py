@@ -29,10 +29,12 @@ cap_messages = Table(
     Column("identifier", Text, nullable=False, unique=True),
     Column("sender", Text, nullable=False),
     Column("sent", UtcTime, nullable=False, index=True),
+    Column("expires", UtcTime),
     Column("thread", Text, nullable=False, index=True),
     Column("in_force", Boolean, nullable=False, index=True),
     Column("title", Text, nullable=False),
     Column("document", Text, nullable=False),
+    Column("news", Text),
 )
 
 told = Table(
@@ -65,10 +67,12 @@ class CapMessage:
     identifier: str
     sender: str
     sent: datetime
+    expires: datetime | None
     thread: str
     in_force: bool  # it warns, and nothing has replaced it
     title: str
     document: str
+    news: str | None  # what it tells, while its thread has a level that an override could change
 
 
 @dataclass(frozen=True)
@@ -108,7 +112,7 @@ def bulletin_of_decision(db: Connection, decision_id: int) -> Bulletin | None:
 
 def add_cap_message(db: Connection, message: CapMessage) -> None:
     replaced = cap_messages.update().where(cap_messages.c.thread == message.thread)
-    db.execute(replaced.values(in_force=False))
+    db.execute(replaced.values(in_force=False, news=None))
     db.execute(cap_messages.insert().values(asdict(message)))
 
 
@@ -120,11 +124,16 @@ def cap_references(db: Connection, thread: str) -> list[tuple[str, str, datetime
     return [(row[0], row[1], row[2]) for row in rows] if rows and rows[-1].in_force else []
 
 
+def standing_cap_news(db: Connection) -> list[str]:
+    return list(db.scalars(select(cap_messages.c.news).where(cap_messages.c.news.is_not(None))))
+
+
 def cap_listing(db: Connection, since: datetime, limit: int) -> list[tuple[str, str, datetime]]:
     """Identifier, title and time of the messages in force or sent since then, newest first."""
     columns = cap_messages.c
+    lasts = columns.expires.is_(None) | (columns.expires >= since)
     query = select(columns.identifier, columns.title, columns.sent, columns.id)
-    query = query.where(columns.in_force | (columns.sent >= since))
+    query = query.where((columns.in_force & lasts) | (columns.sent >= since))
     rows = db.execute(query.order_by(columns.in_force.desc(), columns.id.desc()).limit(limit))
     return [(row[0], row[1], row[2]) for row in sorted(rows, key=lambda row: -row.id)]
 
@@ -135,9 +144,10 @@ def cap_document(db: Connection, identifier: str) -> str | None:
     return document
 
 
-def told_of(db: Connection, threads: list[str]) -> dict[tuple[str, str], Told]:
-    """By thread and recipient."""
-    rows = db.execute(select(told).where(told.c.thread.in_(threads)))
+def told_of(db: Connection, threads: list[str] | None) -> dict[tuple[str, str], Told]:
+    """By thread and recipient. With None, of all threads."""
+    query = select(told)
+    rows = db.execute(query if threads is None else query.where(told.c.thread.in_(threads)))
     return {(row.thread, row.recipient): Told(*row) for row in rows}
 
 

@@ -17,7 +17,7 @@ from warning.bulletins.story import Story
 from warning.context import Context
 from warning.desk.links import report_url
 from warning.levels import Level, Trigger
-from warning.policy.decision import Change
+from warning.policy.decision import Change, Decision, News
 
 log = logging.getLogger(__name__)
 
@@ -35,13 +35,15 @@ def cap_message(
     context: Context, story: Story, earlier: Sequence[tuple[str, str, datetime]]
 ) -> CapMessage | None:
     """None for green news that ends nothing. `earlier` is the thread's messages, oldest first."""
+    standing = story.news.model_dump_json() if story.news.level and story.news.trigger else None
     story = _under_rulings(story)
     news, edition, config = story.news, story.edition, context.config
     if news.level == Level.GREEN and not earlier:
         return None
     # A message may not cite a later one, even after the clock has jumped back.
     sent = max([edition.decision.at, *(at for _, _, at in earlier)]).replace(microsecond=0)
-    sender = re.sub(r"[\s,&<]", "_", parseaddr(config.email.sender)[1]) if config.email else None
+    sender = config.email.sender if config.email else "slopewatch"
+    sender = re.sub(r"[\s,&<]", "_", parseaddr(sender)[1])
     digest = hashlib.sha256(f"{config.region.name}\n{news.thread}".encode()).hexdigest()[:8]
     kind = "exercise" if context.exercise else "slopewatch"
     identifier = f"{kind}-{sent:%Y%m%dT%H%M%S}-{edition.number}-{digest}"
@@ -54,7 +56,7 @@ def cap_message(
     document = cap.alert_xml(
         [
             ("identifier", identifier),
-            ("sender", sender or "slopewatch"),
+            ("sender", sender),
             ("sent", sent),
             ("status", "Exercise" if context.exercise else "Actual"),
             ("msgType", "Cancel" if is_cancel else "Update" if earlier else "Alert"),
@@ -65,22 +67,55 @@ def cap_message(
             *(("info", _info(context, part, sent)) for part in parts),
         ]
     )
-    title = lines.subject(story)
     return CapMessage(
-        identifier, sender or "slopewatch", sent, news.thread, not is_cancel, title, document
+        identifier=identifier,
+        sender=sender,
+        sent=sent,
+        expires=_expiry(story, sent),
+        thread=news.thread,
+        in_force=not is_cancel,
+        title=lines.subject(story),
+        document=document,
+        news=standing,
     )
 
 
+def overruled(decision: Decision, standing: Sequence[str]) -> list[News]:
+    """The standing news whose CAP message an override, or its end, has just put out of date."""
+    rulings = {news.changes[0].zone: news.changes[0] for news in decision.news if not news.trigger}
+    threads, stale = {news.thread for news in decision.news}, []
+    for news in map(News.model_validate_json, standing):
+        warned = [
+            each.model_copy(update={"before": each.after}) for each in news.changes if each.after
+        ]
+        if news.thread not in threads and any(
+            min(each.after, ruling.before) != min(each.after, ruling.after)
+            for each in warned
+            if (ruling := rulings.get(each.zone))
+        ):
+            stale.append(news.model_copy(update={"kind": "updated", "changes": warned}))
+    return stale
+
+
 def _under_rulings(story: Story) -> Story:
-    """An override's own message ends with it, and no message stands above a lowered level."""
+    """No message stands above a lowered level. An override that raises or holds has its own."""
     changes = []
     for change in story.news.changes:
         status = story.edition.zones.get(change.zone)
-        level = min(change.after, status.level) if status else change.after
-        if story.news.trigger is None and not (status and status.override):
-            level = Level.GREEN
+        ruling = status.override if status else None
+        if story.news.trigger:
+            level = min(change.after, status.level) if status else change.after
+        else:
+            level = ruling.level if ruling and ruling.action != "lower" else Level.GREEN
         changes.append(change.model_copy(update={"after": level}))
     return _part(story, changes)
+
+
+def _expiry(story: Story, sent: datetime) -> datetime | None:
+    """A warning stands until it is replaced: an update that is overdue is no all-clear."""
+    if story.news.level == Level.GREEN:
+        return sent + _ALL_CLEAR_LASTS
+    return None if story.news.trigger else story.until
 
 
 def _part(story: Story, changes: list[Change]) -> Story:
@@ -106,8 +141,7 @@ def _info(context: Context, part: Story, sent: datetime) -> cap.Fields:
         ("severity", severity),
         ("certainty", certainty),
         ("effective", sent),
-        # A warning stands until it is replaced: an update that is overdue is no all-clear.
-        ("expires", None if level else sent + _ALL_CLEAR_LASTS),
+        ("expires", _expiry(part, sent)),
         ("senderName", words.authority),
         ("headline", one_line(first, 160)),
         ("description", f"{impact} {why}"),

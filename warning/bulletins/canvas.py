@@ -76,7 +76,7 @@ class Canvas:
         cover = lettering(text, size, bold)
         row, col = round(middle - cover.shape[0] / 2), round(left)
         if halo:
-            self._blend(row, col, _grown(cover) * 0.88, PAPER)
+            self._blend(row, col, _grown(cover), PAPER)
         self._blend(row, col, cover, colour)
 
     def reserve(self, box: Box) -> None:

@@ -49,7 +49,11 @@ class Copies:
         stories = []
         for news in self.edition.decision.news:
             earlier = self._earlier(news.thread, person)
-            if share := person.share_of(news, set(earlier.zones)):
+            warned_of = set(earlier.zones)
+            if news.trigger is None:  # an override alters the warnings of every thread
+                own = (each for each in self.told.values() if each.recipient == person.key)
+                warned_of = {zone for each in own for zone in each.zones}
+            if share := person.share_of(news, warned_of):
                 stories.append(Story(self.edition, share, earlier.bulletin or None))
         if not stories:
             return None

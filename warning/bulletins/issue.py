@@ -20,7 +20,7 @@ from services.store.bulletins import Bulletin, CapMessage, Told
 from services.store.outbox import Message
 from services.store.sources import read_cursor, save_cursor, tell_operator
 from warning.assessment import Assessment, load_assessment
-from warning.bulletins.alerts import cap_message
+from warning.bulletins.alerts import cap_message, overruled
 from warning.bulletins.copies import Copies
 from warning.bulletins.figures import Figures
 from warning.bulletins.recipients import people
@@ -69,11 +69,15 @@ def _prepare(context: Context, decision_id: int, decision: Decision, text_only: 
     now, threads = context.now(), [news.thread for news in decision.news]
     with context.store.read() as db:
         number = max((last.number for last in bulletins.recent_bulletins(db, 1)), default=0) + 1
-        keys = {key for news in decision.news for key in news.assessments}
+        alerted = decision.news + overruled(decision, bulletins.standing_cap_news(db))
+        keys = {key for news in alerted for key in news.assessments}
         assessments = {key: read for key in keys if (read := _readable(db, key))}
-        told = bulletins.told_of(db, threads)
+        has_override = any(news.trigger is None for news in decision.news)
+        told = bulletins.told_of(db, None if has_override else threads)
         standing = acknowledgements.open_requests(db)
-        earlier_alerts = {thread: bulletins.cap_references(db, thread) for thread in threads}
+        earlier_alerts = {
+            news.thread: bulletins.cap_references(db, news.thread) for news in alerted
+        }
     edition = Edition(
         number, now, decision, assessments, context.config, context.exercise, _credits(context)
     )
@@ -103,8 +107,9 @@ def _prepare(context: Context, decision_id: int, decision: Decision, text_only: 
         report=name if page and _written(context, name, page) else None,
     )
     made = _Issue(bulletin, messages, copies.now_told, opened, lapsed, copies.problems)
-    for story in stories:
-        _add_alert(context, made, story, earlier_alerts[story.news.thread])
+    for news in alerted:
+        story = Story(edition, news, _last_warning(told, news.thread))
+        _add_alert(context, made, story, earlier_alerts[news.thread])
     return made
 
 

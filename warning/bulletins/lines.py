@@ -8,6 +8,11 @@ from warning.bulletins.wording import CAUSES, duration, sentence, some_of
 from warning.levels import Level, Trigger
 
 EXERCISE = "EXERCISE"
+_NEW_EVENTS = {
+    Trigger.EARTHQUAKE: "new earthquake",
+    Trigger.RAIN: "new storm",
+    Trigger.IMAGERY: "new landslide candidates",
+}
 _DELAY_WORTH_SAYING = timedelta(minutes=10)
 
 
@@ -22,6 +27,8 @@ def subject(story: Story) -> str:
         about.insert(0, f"{CAUSES[story.news.trigger]} warning ended")
     elif lead and story.news.trigger == Trigger.EARTHQUAKE:
         about.insert(0, one_line(lead.title.partition(",")[0], 40))
+    elif story.news.trigger == Trigger.IMAGERY and not story.has_ended:
+        about.insert(0, "landslide candidates seen by satellite")
     elif story.news.trigger:
         about.insert(0, CAUSES[story.news.trigger])
     trend = "" if story.level == Level.GREEN else _trend_word(story)
@@ -65,7 +72,9 @@ def movement(story: Story) -> str:
     elif before != story.level:
         parts.append(f"{'raised' if before < story.level else 'lowered'} from {before}")
     else:
-        parts.append("new event" if story.news.kind == "new" else "still in force")
+        parts.append("level unchanged")
+        if story.news.kind == "new" and story.news.trigger:
+            parts.append(_NEW_EVENTS[story.news.trigger])
         risen = [row.name for row in story.rows if row.level > row.before]
         fallen = [row.name for row in story.rows if row.level < row.before]
         parts += [f"{some_of(risen, 2)} raised"] * bool(risen)
@@ -113,8 +122,7 @@ def why(story: Story) -> str:
     if story.is_late:
         event += f", {duration(edition.at - lead.observed_at)} ago"
     if story.news.level < story.level:
-        own = "has ended" if story.has_ended else f"gives {story.news.level} at most"
-        return f"{reason} The {CAUSES[story.news.trigger]} warning {own} ({event})."
+        return f"{sentence(event)} {_under_another_warning(story)}"
     if lead.stage == "withdrawn":
         return f"Withdrawn: {sentence(event)} {' '.join(lead.notes[:1])} {reason}"
     if story.has_faded:
@@ -131,13 +139,25 @@ def age(edition: Edition, observed_at: datetime) -> str:
     return f"{duration(edition.at - observed_at)} {side} this bulletin"
 
 
+def _under_another_warning(story: Story) -> str:
+    own = f"That alone gives {story.news.level}."
+    if story.has_ended:
+        own = "That warning has ended."
+    status = story.edition.zones[story.top[0].name]
+    held = f"the {CAUSES[story.cause]} warning"
+    if status.override:
+        held = f"the ruling of {status.override.name}"
+    return f"{own} The level stays {story.level} under {held}."
+
+
 def _trend_word(story: Story) -> str:
     before = story.top[0].before
     if story.is_notice:
         return " (first notice)"
     if before > story.level:
         return " (eased)"
-    return " (update)" if before == story.level and story.news.kind != "new" else ""
+    is_fresh = story.news.kind == "new" and story.news.level == story.level
+    return " (update)" if before == story.level and not is_fresh else ""
 
 
 def _issuer(story: Story) -> str:

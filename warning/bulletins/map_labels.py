@@ -16,7 +16,7 @@ MAX_ZONE_LABELS, MAX_PLACE_LABELS, MAX_MARKERS = 16, 12, 300
 _ZONE_PX, _CHIP_PX, _PLACE_PX = 25, 19, 22
 _SMALL_ZONE_PX = 70
 SYMBOLS = {  # the radius of each corner, fill, edge and legend
-    "epicentre": ([21, 9] * 5, INK, PAPER, "Epicentre"),
+    "epicentre": ([23, 10] * 5, PAPER, INK, "Epicentre"),
     "gauge": ([12] * 3, "#1565c0", PAPER, "Rain gauge"),
     "candidate": ([11] * 4, "#00e5ff", INK, "Possible landslide"),
 }
@@ -153,7 +153,7 @@ def _point_towards(canvas: Canvas, frame: Grid, x: float, y: float) -> None:
     along = way / np.hypot(*way)
     across = np.array([-along[1], along[0]]) * 11
     back, star = tip - along * 20, tip - along * 44
-    canvas.lines([[tip, back + across, back - across, tip]], PAPER, 2, INK)
+    canvas.lines([[tip, back + across, back - across, tip]], INK, 2, PAPER)
     canvas.shape(star[0], star[1], *SYMBOLS["epicentre"][:3])
     corners = np.array([tip, star - 20, star + 20])
     canvas.reserve((*corners.min(axis=0), *corners.max(axis=0)))

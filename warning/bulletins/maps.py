@@ -24,7 +24,7 @@ from warning.levels import DataState, Level
 from warning.policy.decision import ZoneStatus
 
 # Classes are purple, so that they are never taken for warning levels.
-_RAMP = LinearSegmentedColormap.from_list("classes", ["#d9c9fa", "#9a66e3", "#3f1487"])
+_RAMP = LinearSegmentedColormap.from_list("classes", ["#e6dcfd", "#b493f2", "#6a35c9"])
 _OFF_THE_MAP = "#eef1f4"
 _BLIND = len(Level)  # a style, after those of the levels
 _STYLES = [  # the ground and its pattern

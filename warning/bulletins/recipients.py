@@ -60,7 +60,7 @@ class Person:
         """
 
         def matters(change: Change) -> bool:
-            if change.zone in warned_of and change.after < change.before:
+            if change.zone in warned_of and (change.after < change.before or not news.trigger):
                 return True
             # Rain that moves only other zones is no news here. A new earthquake estimate is.
             moves_others = news.trigger == Trigger.RAIN and news.kind in ("raised", "lowered")

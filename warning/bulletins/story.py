@@ -140,7 +140,8 @@ class Story:
         found = self.findings.get(change.zone)
         before = self.edition.decision.before.get(change.zone, status.level)
         if status.override or change.after < status.level:
-            why = standing_reason(status, self.edition.words)
+            own = sentence(found.why) if found and change.after else ""
+            why = f"{own} {standing_reason(status, self.edition.words)}".strip()
         else:
             why = self._own_reason(change, status, found)
         index = found.index if found else None
@@ -163,7 +164,7 @@ def standing_reason(status: ZoneStatus, words: Wording) -> str:
         return f"{done} by {ruling.name} until {until}: {sentence(ruling.reason)}"
     if status.reasons:
         reason = status.reasons[0]
-        return f"{CAUSES[reason.trigger].capitalize()} warning. {sentence(reason.why)}".strip()
+        return f"Under the {CAUSES[reason.trigger]} warning: {sentence(reason.why)}".strip(": ")
     return ""
 
 

@@ -94,6 +94,14 @@ def test_a_cancel_is_no_all_clear_while_rain_holds_the_zone(desk):
     assert field(alerts(desk)[-1], "responseType") == ["Monitor"]
 
 
+def test_an_override_cancels_the_warnings_message_and_its_end_restores_it(desk):
+    desk.quake({"East": "red"}, stage="notice")
+    desk.override("East", "green")
+    desk.wait(hours=7)
+    said = [(*field(each, "msgType"), *field(each, "severity")) for each in alerts(desk)]
+    assert said == [("Alert", "Extreme"), ("Cancel", "Minor"), ("Alert", "Extreme")]
+
+
 def test_the_feed_keeps_what_is_in_force_and_drops_the_rest_after_two_days(sequence):
     def links():
         feed = ElementTree.fromstring(cap_feed(sequence.context, "https://slopes.example.org"))

@@ -124,6 +124,15 @@ def test_the_end_of_one_warning_is_no_all_clear_while_another_holds_the_zone(des
     assert "clear" not in text_of(message).lower()
 
 
+def test_lesser_news_over_a_warned_zone_is_told_without_seeming_to_lower_it(desk):
+    desk.rain({"East": "red"})
+    desk.quake({"East": "yellow"}, title="M5.5 earthquake")
+    first, _, _, why, _ = opening(desk.mail()[-1])
+    assert first == "RED landslide warning (level unchanged; new earthquake): East"
+    assert why.startswith("Why: M5.5 earthquake")
+    assert why.endswith("That alone gives yellow. The level stays red under the rain warning.")
+
+
 def test_a_warning_that_ends_over_a_blind_zone_is_not_called_clear(desk):
     desk.quake({"East": "red"})
     desk.clock.advance(hours=1)  # and the feed has not answered since

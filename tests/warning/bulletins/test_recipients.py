@@ -55,7 +55,7 @@ def test_rain_that_moves_a_lesser_zone_is_no_news_to_those_who_want_only_red(des
     desk.rain({"East": "red"})
     desk.rain({"East": "red", "West": "yellow"})
     assert told(desk) == ["chief", "duty", "duty"]
-    assert "(still in force; West raised): East" in opening(desk.mail(to="duty")[-1])[0]
+    assert "(level unchanged; West raised): East" in opening(desk.mail(to="duty")[-1])[0]
 
 
 @pytest.mark.parametrize("levels", [{}, {"East": "green"}])
@@ -131,3 +131,15 @@ def test_an_exercise_on_the_real_config_sends_nothing_to_real_recipients(desk_wi
     desk = desk_with(email_section(server) + DUTY, exercise=True)
     desk.quake({"East": "red"}, stage="notice")
     assert server.messages == [] and desk.waiting() == []
+
+
+def test_whoever_was_warned_hears_of_an_override_and_its_end(desk_with):
+    desk = desk_with(recipient("chief", min_level="red"))
+    desk.quake({"East": "red"})
+    desk.quake({"East": "orange"})
+    desk.override("East", "green")
+    desk.wait(hours=7)
+    *_, lowered, restored = desk.mail()
+    assert "Lowered by Chief geologist until 14 Jul 09:05" in opening(lowered)[3]
+    assert opening(restored)[0] == "ORANGE landslide warning (raised from green): East"
+    assert "An override has ended." in opening(restored)[3]
