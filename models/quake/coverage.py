@@ -74,7 +74,7 @@ def mapped_share(shaking: Shaking, slope_deg: Floats, ground: Floats) -> Floats:
 
 
 def spread_weight(fine_slope_deg: Floats) -> Floats:
-    """How a 250 m cell's share is divided among finer cells: by slope, as in the model."""
+    """How sliding area is divided among the DEM's own cells: by slope, as in the model."""
     weight: Floats = np.minimum(fine_slope_deg, 55)
     weight *= 0.07
     np.exp(weight, out=weight)
@@ -95,4 +95,5 @@ def cell_slope(heights_m: Floats, cell_m: float) -> Floats:
 
     east = gradient(heights_m[1:-1, :-2], heights_m[1:-1, 2:])
     south = gradient(heights_m[:-2, 1:-1], heights_m[2:, 1:-1])
-    return np.degrees(np.arctan(np.hypot(east, south)))
+    slope: Floats = np.degrees(np.arctan(np.hypot(east, south)))
+    return slope

@@ -71,7 +71,8 @@ def boxes_around(
 
 def longitude_near(longitude: Floats, reference: float) -> Floats:
     """The same meridians, written within 180° of `reference`."""
-    return (longitude - reference + 180) % 360 - 180 + reference
+    near: Floats = (longitude - reference + 180) % 360 - 180 + reference
+    return near
 
 
 class Lattice:

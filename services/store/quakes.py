@@ -3,7 +3,7 @@
 from datetime import datetime
 from typing import NamedTuple
 
-from sqlalchemy import Column, Connection, Float, Integer, Table, Text, delete, select, update
+from sqlalchemy import Column, Connection, Float, Integer, Table, Text, delete, func, select, update
 
 from services.quakes.report import Quake
 from services.store.schema import UtcTime, metadata, upsert
@@ -81,6 +81,11 @@ def unassessed_quakes(db: Connection) -> list[Quake]:
     changed = quakes.c.assessed_revision.is_distinct_from(quakes.c.revision)
     documents = db.scalars(select(quakes.c.document).where(changed))
     return [Quake.model_validate_json(document) for document in documents]
+
+
+def change_marker(db: Connection) -> int:
+    """Moves with every new earthquake and revision."""
+    return db.scalar(select(func.max(quake_history.c.id))) or 0
 
 
 def mark_assessed(db: Connection, quake: Quake) -> None:

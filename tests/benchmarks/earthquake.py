@@ -6,12 +6,14 @@ They are given the product's shaking table and its trees, so that the results ca
 
 import json
 import os
+import resource
 import shutil
 import subprocess
 import sys
 import time
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import astuple
+from pathlib import Path
 
 import numpy as np
 import rasterio
@@ -32,11 +34,12 @@ def run(folder, scale):
         grid.west + 0.4 * grid.width * 30, grid.north - 0.6 * grid.height * 30
     )
     shutil.rmtree(context.state_dir / "models", ignore_errors=True)
-    quake = Earthquake(latitude + 0.03, longitude + 0.03, 7.8, 15)
+    quake = Earthquake(latitude + 0.06, longitude + 0.06, 7.7, 15)
 
     ours, plain = measure(product, home, quake), measure(script, home, quake, False)
     yield Row("Earthquake, no forest", ours, plain, agree(home, ours, plain), max_seconds=1)
-    yield Row("The same by `slopewatch quake`", measure(command, home, quake))
+    by_command = measure(command, home, quake)
+    yield Row("The same by `slopewatch quake`", Timing(by_command.seconds, by_command.result))
 
     shelve_forest(context, Earthquake(latitude, longitude, 7.9, 19), landslides=3000)
     ours, plain = measure(product, home, quake), measure(script, home, quake, True, repeats=1)
@@ -55,7 +58,7 @@ def region_with_geotiffs(folder, scale):
     from tests.regions import mirrored_region
 
     source = os.environ.get("SLOPEWATCH_BENCH_DEM")
-    home = folder / f"earthquake-{scale:g}-{os.path.basename(source or 'sample')}"  # noqa: PTH119
+    home = folder / f"earthquake-{scale:g}-{Path(source or 'sample').stem}"
     context = mirrored_region(home, round(CELLS * scale), source=source)
     region = context.region
     for name in region.layers:
@@ -92,7 +95,12 @@ def command(home, quake):
     options = zip(("--lat", "--lon", "--mag", "--depth"), map(str, astuple(quake)), strict=False)
     line = [sys.executable, "-m", "warning", "quake", "--config", home / "config.toml", "--json"]
     line += [word for option in options for word in option]
-    return lambda: json.loads(subprocess.run(line, capture_output=True, check=True).stdout)["level"]
+
+    def job():
+        subprocess.run(line, capture_output=True, check=True)
+        return resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss / 1024
+
+    return job
 
 
 def script(home, quake, with_forest):
@@ -169,10 +177,12 @@ def script(home, quake, with_forest):
             share = share + 0.4 * norm.pdf(z) * part * counted * (slope > 2) * shaking.may_slide
         fine = read("slope")
         weight = np.exp(0.07 * np.minimum(fine, 55)) * (fine > 2)
-        write("share-of-area.tif", weight * cells(share / np.maximum(blocks(weight), 1e-9)))
+        cover = np.outer(*(np.minimum(n - np.arange(0, n, 8), 8) / 8 for n in (height, width)))
+        around = uniform_filter(blocks(weight) * cover, 5, mode="constant")
+        per_weight = uniform_filter(share * cover / np.maximum(around, 1e-9), 5, mode="constant")
+        write("share-of-area.tif", weight * cells(per_weight))
 
         zones = read("zone").astype(int)
-        cover = np.outer(*(np.minimum(n - np.arange(0, n, 8), 8) / 8 for n in (height, width)))
         found["worst"] = worst_by_zone(share, cover, zones)
         if with_forest:
             by_forest = worst_by_zone(blocks(model.share_of_area(score)), cover, zones)

@@ -47,7 +47,7 @@ def test_with_usgs_inputs_it_gives_usgs_grid(loma):
     both = ~np.isnan(ours + loma.usgs)
     r = np.corrcoef(ours[both], loma.usgs[both])[0, 1]
     total = np.nansum(coverage.mapped_share(shaking, loma.slope, loma.ground)[1] * loma.km2)
-    print(f"r {r:.5f}, {total:.2f} km²")
+
     assert r >= 0.999
     assert total == pytest.approx(35.4, rel=0.01)
 
@@ -56,7 +56,7 @@ def test_from_the_epicentre_alone_the_total_has_usgs_colour(loma):
     offsets = offsets_km(LOMA_PRIETA.longitude, LOMA_PRIETA.latitude, loma.lon, loma.lat)
     shares = coverage.expected_share(shaking_at(LOMA_PRIETA, *offsets), loma.slope, loma.ground)
     low, total, high = np.nansum(shares * loma.km2, axis=(1, 2))
-    print(f"{low:.1f} < {total:.1f} < {high:.1f} km²")
+
     assert 35.4 / 3 <= total <= 35.4 * 3
     assert 10 <= total < 100  # orange, on USGS's scale
     assert low < 35.4 < high

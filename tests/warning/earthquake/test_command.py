@@ -228,3 +228,10 @@ def test_with_no_forest_the_command_loads_no_heavy_library(valley):
         [sys.executable, "-c", script, *options.split()], capture_output=True, text=True
     )
     assert done.stdout.splitlines()[-1] == "set()", done.stderr
+
+
+def test_the_walls_of_a_gorge_are_no_hole_in_the_map(tmp_path):
+    # Its floor runs through the middle of a 240 m cell, whose own slope is therefore nil.
+    walls = 1000 + np.abs(np.arange(240) - 123.5) * np.full((200, 1), 21, np.float32)
+    shares = read(quake(small_region(tmp_path, elevation=walls), *HERE, 7)["map"])[100]
+    assert shares[121] > 0.6 * shares[90]

@@ -265,7 +265,7 @@ def test_a_crash_after_either_assessment_repeats_no_mail(watch, published):
     calls = []
 
     def publish():
-        steps.issue(watch.context)
+        steps.publish_news(watch.context)
         calls.append(1)
         if len(calls) == published:
             raise KeyboardInterrupt

@@ -8,6 +8,9 @@ import pytest
 from tests.standins.smtp import images_of, text_of
 from tests.standins.usgs import grid_xml
 from tests.warning.earthquake.conftest import AROUND, HERE, kinds
+from warning.assessment import store_assessment
+from warning.pollers.earthquake.catalogue import put_earthquake
+from warning.triggers.earthquake import trigger
 from warning.triggers.earthquake.shaken import rain_factors
 
 
@@ -254,3 +257,17 @@ def test_a_sequence_that_arrives_at_once_is_led_by_its_main_shock(watch):
         )
     notice, _ = watch.tick(minutes=10)
     assert "M7.4" in text_of(notice) and len(watch.threads) == 1
+
+
+def test_a_new_earthquakes_notice_does_not_wait_behind_aftershock_maps(warned):
+    for number in range(3):
+        put_earthquake(warned.context, *HERE, 5.5, 10, warned.clock() + timedelta(minutes=number))
+    made = []
+    for assessment in trigger.assess(warned.context):
+        made.append((assessment.title[:4], assessment.stage))
+        with warned.context.store.write() as db:
+            store_assessment(db, assessment)
+        if len(made) == 1:
+            put_earthquake(warned.context, *HERE, 7.9, 10, warned.clock() + timedelta(minutes=5))
+    small = ("M5.5", "full")
+    assert made == [small, ("M7.9", "notice"), ("M7.9", "full"), small, small]

@@ -75,7 +75,7 @@ def test_iburi_is_one_thread_and_usgs_early_green_clears_nothing(
     toml = f'[region]\nname = "Atsuma"\ndem = "{reference}/data/iburi/dsm_30m.tif"\n'
     region = prepared(tmp_path / "iburi", toml)
     watch, levels = replay(watching, region, recorded("detail_iburi_us2000h8ty_all_versions"))
-    print([str(mail["Subject"]) for mail in watch.warnings], levels)
+
     assert len(watch.quakes) == len(watch.threads) == 1
     assert levels[0] == "yellow" and "green" not in levels[:14]
     assert len(watch.warnings) <= 10
@@ -84,7 +84,7 @@ def test_iburi_is_one_thread_and_usgs_early_green_clears_nothing(
 def test_nc72852151_is_one_thread_even_under_steep_ground(watching, recorded, tmp_path):
     region = small_region(tmp_path / "steep", grid=grid_around(40.77, -125.18))
     watch, _ = replay(watching, region, recorded("detail_nc72852151_all_versions"))
-    print([str(mail["Subject"]) for mail in watch.warnings])
+
     assert len(watch.quakes) == 1 and len(watch.threads) <= 1
 
 
@@ -105,7 +105,7 @@ def test_six_hours_of_ridgecrest_give_at_most_six_mails(
         watch.usgs.add("ci38457511", 35.77, -117.599, 7.1, 8, time=watch.clock())
     for _ in range(75):
         watch.tick(minutes=5)
-    print([str(mail["Subject"]) for mail in watch.warnings])
+
     assert 1 <= len(watch.warnings) <= 6
     local = [each for each in features if -118 < each["geometry"]["coordinates"][0] < -117]
     assert len(watch.quakes) == len(local) + with_main_shock

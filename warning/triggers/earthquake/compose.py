@@ -62,7 +62,7 @@ def assessment(
         markers=[epicentre(shock)],
         pictures=analysis.pictures,
         downloads=_downloads(analysis),
-        credits=[] if quake.report.source == "simulated" else [f"Earthquake: {_agency(quake)}"],
+        credits=[] if quake.report.source == "simulated" else [f"{_agency(quake)} (earthquake)"],
         inputs=figures | _provenance(analysis, quake) | {"told": told},
     )
 
@@ -82,7 +82,6 @@ def withdrawal(context: Context, quake: Quake, previous: Assessment) -> Assessme
         made_at=context.now(),
         observed_at=previous.observed_at,
         title=previous.title,
-        basis=reason,
         findings=[],
         notes=[reason],
         inputs=previous.inputs | {"merged_into": quake.merged_into},

@@ -8,7 +8,7 @@ import numpy as np
 
 from models.grid import Cells, Grid, Tile
 from models.quake import coverage
-from models.quake.geodesy import Lattice, enclosing_circle, gap_km
+from models.quake.geodesy import Floats, Lattice, enclosing_circle, gap_km
 from models.quake.shaking import Earthquake, reach_km, shaking_at
 from models.quake.shaking_grid import ShakingGrid
 from services.region.tiles import map_tiles
@@ -108,6 +108,7 @@ def _estimate_tile(ground: Ground, evidence: Evidence, exposed_share: float, til
     lattice = Lattice(ground.grid.crs, *ground.grid.centres(tile.grown(ground.margin)))
     shares, pgv_cms = _shares(evidence, lattice, land)
     window_share = ground.window_share(shares[1], land.cover)
+    per_weight = ground.share_per_weight(shares[1], land)
     shares = ground.inner(shares)
     exposed = window_share >= exposed_share
     on_river = exposed & (land.drainage_km2 >= RIVER_KM2)
@@ -119,7 +120,7 @@ def _estimate_tile(ground: Ground, evidence: Evidence, exposed_share: float, til
     )
     # People and roads are totals of a cell's terrain, and the rest are densities.
     of_terrain = land.part / np.maximum(ground.inner(land.cover).ravel()[land.cell], land.part)
-    parts = (land.part, land.part, land.part, of_terrain, of_terrain, land.part)
+    parts: list[Floats] = [land.part, land.part, land.part, of_terrain, of_terrain, land.part]
     zones = [
         zone_maxima(land, window_share, zone_count),
         zone_maxima(land, ground.inner(pgv_cms * (land.slope_deg >= _SLOPING_DEG)), zone_count),
@@ -128,8 +129,6 @@ def _estimate_tile(ground: Ground, evidence: Evidence, exposed_share: float, til
             for values, part in zip(sums, parts, strict=True)
         ),
     ]
-    per_weight = np.zeros(tile.shape, np.float32)
-    np.divide(shares[1], land.mean_weight, out=per_weight, where=land.mean_weight > 0)
     rivers = _worst_rivers(land, tile, window_share * on_river)
     return _Part(np.array(zones, np.float32), rivers, window_share, per_weight)
 

@@ -76,7 +76,7 @@ def forest_picture(context: Context, forest: ForestResult, quake: Earthquake) ->
     write_whole(path, draw_map(context.region, classes, markers=[epicentre(quake)]))
     caption = (
         f"Which slopes are likeliest to have slid, by the {forest.label}. "
-        "The score ranks slopes; it is not their chance of sliding."
+        "The score ranks slopes; it is not their chance of sliding. Grey ground was not scored."
     )
     return Picture(png=context.relative(path), caption=caption)
 

@@ -15,13 +15,14 @@ from numpy.typing import NDArray
 
 from models.grid import Cells, Grid, Tile, block_mean, block_sum
 from models.quake import coverage, density, terms
+from models.quake.geodesy import Floats
 from services.files.atomic import replacing
 from services.region.region import Region
 from services.region.tiles import map_tiles
 
 log = logging.getLogger(__name__)
 
-_FORMAT = 1
+_FORMAT = 2
 _FINE_CELLS = 1024  # along a tile's side
 
 
@@ -30,8 +31,8 @@ class GroundTile(NamedTuple):
     slope_deg: Cells
     term: Cells  # of wetness, rock and land cover
     cover: Cells  # the part of the cell that has terrain
-    # Without:
     mean_weight: Cells  # of the fine cells, by which the share is spread
+    # Without:
     people: Cells
     road_km: Cells
     drainage_km2: Cells
@@ -69,10 +70,16 @@ class Ground:
         height, width = values.shape[-2:]
         return values[..., self.margin : height - self.margin, self.margin : width - self.margin]
 
-    def window_share(self, share: Cells, cover: Cells) -> Cells:
+    def window_share(self, share: Floats, cover: Floats) -> Cells:
         whole_region = self.region.grid.width * self.region.grid.height / self.factor**2
         least_cover = min(self.window**2 / 4, whole_region)
         return density.window_share(share, cover, self.window, least_cover).astype(np.float32)
+
+    def share_per_weight(self, share: Cells, land: GroundTile) -> Cells:
+        radius = self.margin // 2  # about 500 m
+        spread = density.share_per_weight(share, land.cover, land.mean_weight, radius)
+        spare, (height, width) = self.margin - 2 * radius, spread.shape
+        return spread[spare : height - spare, spare : width - spare].astype(np.float32)
 
     def fine(self, tile: Tile) -> Tile:
         return Tile(*(cells * self.factor for cells in tile))
@@ -129,8 +136,8 @@ class Ground:
         return GroundTile(
             np.where(np.isnan(slope), block_mean(fine_slope, factor), slope),
             term.astype(np.float32),
-            block_sum(~np.isnan(fine_slope), factor) / factor**2,
-            self.inner(block_mean(coverage.spread_weight(fine_slope).astype(np.float32), factor)),
+            block_sum(~np.isnan(fine_slope), factor) / np.float32(factor**2),
+            block_mean(coverage.spread_weight(fine_slope).astype(np.float32), factor),
             total("population"),
             total("road_km"),
             drainage.reshape(*tile.shape, factor).max(axis=2) / 1e6,
@@ -139,8 +146,8 @@ class Ground:
 
     def _zone_parts(self, tile: Tile) -> tuple[NDArray[np.int32], NDArray[np.int32], Cells]:
         factor = self.factor
-        zones = self.region.read_zones(self.fine(tile)).reshape(tile.height, factor, -1, factor)
-        zones = zones.swapaxes(1, 2).reshape(-1, factor**2)
+        blocks = self.region.read_zones(self.fine(tile)).reshape(tile.height, factor, -1, factor)
+        zones = blocks.swapaxes(1, 2).reshape(-1, factor**2)
         mixed = (zones != zones[:, :1]).any(axis=1)
         whole, span = np.flatnonzero(~mixed), len(self.region.zone_names) + 1
         pairs, counts = np.unique(

@@ -2,7 +2,7 @@
 
 import logging
 import tempfile
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from datetime import datetime, timedelta
 from pathlib import Path
 
@@ -12,7 +12,7 @@ from models.grid import Tile
 from models.quake.geodesy import enclosing_circle
 from services.files.rasters import write_raster
 from services.quakes.report import Quake
-from services.store.quakes import mark_assessed, save_shaking, unassessed_quakes
+from services.store.quakes import change_marker, mark_assessed, save_shaking, unassessed_quakes
 from warning.assessment import Assessment, latest_assessment
 from warning.config.earthquakes import EarthquakesConfig
 from warning.context import Context
@@ -31,21 +31,29 @@ SHAKEN_CMS = 10.0  # weaker shaking leaves rain thresholds alone, and is not kep
 
 
 def assess(context: Context) -> Iterator[Assessment]:
-    """Largest first, so that a main shock leads its thread even when all arrive at once."""
-    with context.store.read() as db:
-        waiting = unassessed_quakes(db)
-    if not waiting:
-        return
-    waiting.sort(key=lambda quake: (bool(quake.merged_into), -quake.magnitude, quake.origin.time))
-    work, failures = _Work(context, min(quake.origin.time for quake in waiting)), []
-    steps: list[Callable[[Quake], Iterator[Assessment]]] = [work.notify, work.complete]
-    for step in steps:
+    """When anything new is stored meanwhile, it starts again, so no notice waits behind maps."""
+    failures: list[Exception] = []
+    tried: set[tuple[str, int]] = set()
+
+    def surviving(step: Iterator[Assessment], quake: Quake) -> Iterator[Assessment]:
+        try:
+            yield from step
+        except Exception as error:
+            log.warning("earthquake %s could not be assessed: %s", quake.key, error)
+            failures.append(error)
+
+    while True:
+        marker, waiting = _marker(context), _waiting(context, tried)
+        if not waiting:
+            break
+        work = _Work(context, min(quake.origin.time for quake in waiting))
         for quake in waiting:
-            try:
-                yield from step(quake)
-            except Exception as error:
-                log.warning("earthquake %s could not be assessed: %s", quake.key, error)
-                failures.append(error)
+            yield from surviving(work.notify(quake), quake)
+        for quake in waiting:
+            tried.add((quake.key, quake.revision))
+            yield from surviving(work.complete(quake), quake)
+            if _marker(context) != marker:
+                break
     if failures:
         raise failures[0]
 
@@ -64,6 +72,18 @@ def warm(context: Context) -> None:
 
         load_parser()
     warm_forest(context)
+
+
+def _marker(context: Context) -> int:
+    with context.store.read() as db:
+        return change_marker(db)
+
+
+def _waiting(context: Context, tried: set[tuple[str, int]]) -> list[Quake]:
+    """Largest first, so that a main shock leads its thread even when all arrive at once."""
+    with context.store.read() as db:
+        waiting = [q for q in unassessed_quakes(db) if (q.key, q.revision) not in tried]
+    return sorted(waiting, key=lambda q: (bool(q.merged_into), -q.magnitude, q.origin.time))
 
 
 class _Work:
