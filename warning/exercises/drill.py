@@ -58,7 +58,10 @@ def _new_folder(real: Context) -> Path:
 
 def _exercise(real: Context, folder: Path, lead_in: timedelta, **section: object) -> Exercise:
     off = {"earthquakes": None, "rainfall": None, "imagery": None}
-    config = drill_config(real.config, folder).model_copy(update=off | section)
+    config = drill_config(real.config, folder)
+    # The simulated days would each send a heartbeat.
+    recipients = [each.model_copy(update={"operator": False}) for each in config.recipients]
+    config = config.model_copy(update=off | section | {"recipients": recipients})
     return Exercise(config, real.now() - lead_in, prepared_dir=real.state_dir)
 
 
