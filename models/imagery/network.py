@@ -48,7 +48,7 @@ class Network:
 
     def mark(self, pair: Pair, background: Background) -> Marks:
         marks = np.full(pair.seen.shape, STABLE, np.uint8)
-        # Row by row: it stays in the cache, and is too small for BLAS to start threads of its own.
+        # Row by row, so that the layers' values stay in the processor's cache.
         for row, features in enumerate(pair_features(pair, background).transpose(1, 2, 0)):
             flagged = np.flatnonzero(self.index(features) >= self.threshold)
             changed = largest_change(features[flagged]) >= MIN_CHANGE

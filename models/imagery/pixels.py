@@ -14,15 +14,16 @@ Image = NDArray[np.float32]
 Flags = NDArray[np.bool_]
 
 BLUE, GREEN, RED, NIR = range(4)
-NO_DATA, CLOUD, DARK, CLEAR = range(4)
+NO_DATA, MASKED, WHITE, DARK, CLEAR = range(5)
 
 CLOUD_MARGIN_M = 30.0  # masks miss the thin edge of a cloud and of its shadow
 MAX_CLOUD_MARGIN = 16  # pixels
+SPECK = 2  # a white patch is cloud only if it reaches this many pixels out from some middle
 
 
 class Picture(NamedTuple):
     reflectance: Image
-    state: NDArray[np.uint8]  # NO_DATA, CLOUD, DARK or CLEAR
+    state: NDArray[np.uint8]  # NO_DATA, MASKED, WHITE, DARK or CLEAR
 
 
 class Pair(NamedTuple):
@@ -38,12 +39,12 @@ def cloud_margin(pixel_m: float) -> int:
 def picture(
     stored: NDArray[Any], clear: Flags, scale: float, offset: float, nodata: float
 ) -> Picture:
-    """`clear` is the scene's mask. Thick cloud, snow and deep shadow are dropped even if it errs."""
+    """`clear` is the scene's mask. Thick cloud, snow and deep shadow are dropped in any case."""
     if stored.dtype != np.uint16:
         stored = stored.astype(np.float32, copy=False)
     reflectance = np.empty(stored.shape, np.float32)
     state = np.empty(clear.shape, np.uint8)
-    _classify(stored, clear, *np.float32([scale, offset, nodata]), reflectance, state)
+    _classify(stored, clear, *np.array([scale, offset, nodata], np.float32), reflectance, state)
     return Picture(reflectance, state)
 
 
@@ -67,13 +68,13 @@ def _classify(
             blue, green, red = out[BLUE, row, col], out[GREEN, row, col], out[RED, row, col]
             # Rock and soil are redder or darker than this.
             white = (blue > np.float32(0.45)) | (
-                (blue > np.float32(0.3)) & (blue > np.float32(0.86) * red)
+                (blue > np.float32(0.3)) & (blue > np.float32(0.95) * red)
             )
             # Forest is as dark as shadow to the eye, but not in near-infrared.
             last = out[bands - 1, row, col] if bands > NIR else np.float32(0)
             dark = blue + green + red + last < np.float32(0.09 if bands > NIR else 0.04)
-            kind = DARK if dark else CLEAR
-            kind = CLOUD if white | (not clear[row, col]) else kind
+            kind = WHITE if white else DARK if dark else CLEAR
+            kind = kind if clear[row, col] else MASKED
             state[row, col] = NO_DATA if empty[col] else kind
 
 
@@ -122,8 +123,12 @@ def _between(image: Image, down: Any, right: Any) -> Image:
 
 
 def paired(before: Picture, after: Picture, margin: int) -> Pair:
-    cloud = widened((before.state == CLOUD) | (after.state == CLOUD), margin)
-    seen = (before.state == CLEAR) & (after.state == CLEAR) & ~cloud
+    """`seen` is right except within `margin` + 2 x SPECK pixels of the edge."""
+    cloud = (before.state == MASKED) | (after.state == MASKED)
+    white = (before.state == WHITE) | (after.state == WHITE)
+    if white.any():  # a white roof or boulder must not hide the ground around it
+        cloud |= widened(~widened(~white, SPECK), SPECK)
+    seen = (before.state == CLEAR) & (after.state == CLEAR) & ~widened(cloud, margin)
     return Pair(before.reflectance, after.reflectance, seen)
 
 

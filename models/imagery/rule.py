@@ -17,7 +17,7 @@ from models.imagery.background import MIN_EXPECTED, Background, ndvi, rsi
 from models.imagery.outlines import LIKELY, STABLE, SURE, UNASSESSED, Marks
 from models.imagery.pixels import BLUE, GREEN, NIR, RED, Pair, smoothed
 
-RISE_SIGMAS, INDEX_SIGMAS = 3.0, 4.0
+SIGMAS = 3.0
 MIN_BLUE_RISE, MIN_RED_RISE, MIN_BRIGHTENING = 0.015, 0.02, 0.04  # reflectance
 MIN_NDVI_LOSS = 0.15
 MIN_RSI_LOSS = 0.25  # as a share of the RSI before
@@ -43,17 +43,18 @@ class Rule:
     def mark(self, pair: Pair, background: Background) -> Marks:
         pair = smoothed(pair)
         clue, rise = _clues(*pair, background, limits(background))
-        return _marks(clue, rise, pair.after, pair.seen)
+        marks: Marks = _marks(clue, rise, pair.after, pair.seen)
+        return marks
 
 
 def limits(background: Background) -> Limits:
     blue_noise, red_noise = float(background.noise[BLUE]), float(background.noise[RED])
     return Limits(
-        max(MIN_BLUE_RISE, RISE_SIGMAS * blue_noise),
-        max(MIN_RED_RISE, RISE_SIGMAS * red_noise),
-        max(MIN_BRIGHTENING, RISE_SIGMAS * red_noise),
-        INDEX_SIGMAS * background.rsi_noise,
-        max(MIN_NDVI_LOSS, INDEX_SIGMAS * background.ndvi_noise),
+        max(MIN_BLUE_RISE, SIGMAS * blue_noise),
+        max(MIN_RED_RISE, SIGMAS * red_noise),
+        max(MIN_BRIGHTENING, SIGMAS * red_noise),
+        SIGMAS * background.rsi_noise,
+        max(MIN_NDVI_LOSS, SIGMAS * background.ndvi_noise),
     )
 
 

@@ -4,8 +4,6 @@ import re
 from collections.abc import Sequence
 from typing import Any
 
-import rasterio
-
 from services.errors import InputError
 
 VISIBLE = ("blue", "green", "red")
@@ -47,17 +45,11 @@ def band_numbers(dataset: Any, given: Sequence[str] | None) -> dict[str, int]:
     return {role: known[role] for role in wanted} if given else known
 
 
-def band_names(dataset: Any) -> list[str]:
-    # GDAL drops the names from a file that was opened without its overviews, as `open_raster` does.
-    with rasterio.open(dataset.name, driver="GTiff") as whole:
-        return [name or "" for name in whole.descriptions]
-
-
 def _declared(dataset: Any) -> dict[str, int]:
     # Colour tags come last: tools write red, green, blue there whatever the bands hold.
     by_count = _PLANETSCOPE.get(dataset.count, ()) if dataset.dtypes[0] != "uint8" else ()
     by_tag = [tag.name for tag in dataset.colorinterp] if dataset.dtypes[0] == "uint8" else ()
-    described = _numbered(band_names(dataset), dataset.name)
+    described = _numbered([name or "" for name in dataset.descriptions], dataset.name)
     for numbers in (described, _numbered(by_count, ""), _numbered(by_tag, dataset.name)):
         if set(VISIBLE) <= set(numbers) and described.items() <= numbers.items():
             return numbers

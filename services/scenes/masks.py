@@ -11,7 +11,6 @@ from numpy.typing import NDArray
 from models.imagery.frame import Frame
 from services.errors import InputError
 from services.files.rasters import open_raster
-from services.scenes.bands import band_names
 from services.scenes.limits import checked_frame
 
 _MASK_NAME = re.compile(r"(?:(.*?)[_.-])?(?:3b_)?(udm2|scl)(?:[_.-](.*))?")
@@ -28,7 +27,7 @@ class SceneMask:
     def clear(self, first_band: NDArray[Any]) -> NDArray[np.bool_]:
         # Not "no cloud": that would let in haze, shadow and the empty border.
         if self.kind == "udm2":
-            return np.equal(first_band, 1)
+            return np.asarray(first_band == 1)
         return _SCL_CLEAR[first_band.astype(np.uint8)]
 
 
@@ -56,6 +55,6 @@ def find_mask(scene: Path) -> SceneMask | None:
     with open_raster(path) as dataset:
         frame = checked_frame(dataset)
         # A UDM2 cut down to one band could be any of its eight, with the opposite meaning.
-        if kind == "udm2" and dataset.count != 8 and band_names(dataset)[0] != "clear":
+        if kind == "udm2" and dataset.count != 8 and dataset.descriptions[0] != "clear":
             raise InputError(f"{path} has {dataset.count} bands, but a UDM2 mask has 8")
         return SceneMask(path, "udm2" if kind == "udm2" else "scl", frame)

@@ -10,7 +10,7 @@ import rasterio
 
 from models.grid import Tile
 from models.imagery.frame import Frame
-from models.imagery.pixels import NO_DATA, Flags, Pair, cloud_margin, paired, shifted
+from models.imagery.pixels import NO_DATA, SPECK, Flags, Pair, cloud_margin, paired, shifted
 from services.errors import InputError
 from services.scenes.reader import SceneReader
 from services.scenes.scene import Scene
@@ -42,7 +42,7 @@ class PairReader:
     def read(self, tile: Tile, halo: int = 0) -> tuple[Pair, Flags]:
         """The pair with `halo` pixels more on each side, and where either scene has data."""
         margin = cloud_margin(self.frame.pixel_m)
-        row, col, height, width = wide = tile.grown(halo + margin)
+        row, col, height, width = wide = tile.grown(halo + margin + 2 * SPECK)
         after = self.after.read(wide)
         down, right = map(math.floor, self.shift)
         if (down, right) == self.shift:
@@ -53,7 +53,7 @@ class PairReader:
         pair = paired(before, after, margin)
         inner = tile.grown(halo).within(wide)
         shown = (before.state != NO_DATA) | (after.state != NO_DATA)
-        return Pair(*(np.ascontiguousarray(part[..., *inner]) for part in pair)), shown[inner]
+        return Pair._make(np.ascontiguousarray(part[..., *inner]) for part in pair), shown[inner]
 
 
 @contextmanager

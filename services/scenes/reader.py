@@ -2,17 +2,15 @@
 
 import math
 import threading
-from collections.abc import Iterator, Sequence
-from contextlib import closing, contextmanager
+from collections.abc import Sequence
+from contextlib import closing
 from pathlib import Path
 from typing import Any
 
 import numpy as np
-import rasterio
 import shapely
 from numpy.typing import NDArray
 from rasterio.enums import Resampling
-from rasterio.errors import RasterioError
 from rasterio.transform import from_bounds
 from rasterio.vrt import WarpedVRT
 
@@ -20,7 +18,7 @@ from models.grid import Tile
 from models.imagery.frame import Frame
 from models.imagery.outlines import coarse_outline
 from models.imagery.pixels import CLEAR, NO_DATA, Picture, picture
-from services.errors import InputError
+from services.files.rasters import open_checked, reading
 from services.scenes.bands import VISIBLE
 from services.scenes.scene import Scene
 
@@ -42,9 +40,9 @@ class _Raster:
         self._path, self._bands = path, bands
         offset = frame.offset_in(own)
         self._offset = offset or (0, 0)
-        with self._using():
-            self._file = self._view = rasterio.open(path, driver="GTiff", OVERVIEW_LEVEL="NONE")
-            if offset is None:
+        self._file = self._view = open_checked(path)
+        if offset is None:
+            with reading(path):
                 self._view = WarpedVRT(
                     self._file,
                     crs=frame.crs,
@@ -66,20 +64,9 @@ class _Raster:
         out = np.zeros((len(self._bands), tile.height, tile.width), self._view.dtypes[0])
         if top < bottom and left < right:
             inside = out[:, top - row : bottom - row, left - col : right - col]
-            with self._using():
+            with self._lock, reading(self._path):
                 self._view.read(self._bands, window=((top, bottom), (left, right)), out=inside)
         return out
-
-    @contextmanager
-    def _using(self) -> Iterator[None]:
-        try:
-            with self._lock:
-                yield
-        except RasterioError as error:
-            raise InputError(
-                f"{self._path} is damaged or cut short: copy or download it again "
-                f"({error.__cause__ or error})"
-            ) from None
 
     def close(self) -> None:
         with self._lock:
@@ -128,7 +115,7 @@ def true_colour(scene: Scene, crs: Any, bounds: Sequence[float], size: int) -> N
     frame = Frame(str(crs), from_bounds(*bounds, size, size), size, size)
     reflectance, state = _read_whole(scene, frame, VISIBLE, Resampling.bilinear)
     light = np.clip(reflectance[::-1] / WHITE_REFLECTANCE, 0, 1) ** 0.7 * (state != NO_DATA)
-    return np.moveaxis(light * 255, 0, -1).astype(np.uint8)
+    return np.asarray(np.moveaxis(light * 255, 0, -1), np.uint8)
 
 
 def _overview(scene: Scene) -> tuple[Frame, NDArray[np.uint8]]:

@@ -2,6 +2,8 @@
 
 from collections.abc import Iterator
 from dataclasses import replace
+from itertools import groupby
+from random import Random
 
 import numpy as np
 
@@ -13,7 +15,7 @@ from services.region.tiles import map_locally
 from services.scenes.pair import PairReader
 
 WINDOW = 256
-SAMPLE_PIXELS = 1_000_000  # clear ones; a 70-megapixel scene is read 1.5 % more for them
+SAMPLE_PIXELS = 1_000_000  # clear ones
 BACKGROUND_PIXELS = 200_000
 MIN_PIXELS = 400  # with fewer, a landslide could be most of the "ordinary" ground
 
@@ -36,12 +38,21 @@ def align(reader: PairReader) -> tuple[PairReader, Background | None]:
 
 
 def _clear_windows(reader: PairReader) -> Iterator[tuple[Tile, Pair]]:
-    tiles = reader.frame.tiles(WINDOW)
     wanted, bytes_left = SAMPLE_PIXELS, 256 * 2**20
-    for index in np.random.default_rng(0).permutation(len(tiles)):
-        pair, _ = reader.read(tiles[index])
+    for tile in _spread(reader.frame.tiles(WINDOW)):
+        pair, _ = reader.read(tile)
         if clear := int(pair.seen.sum()):
-            yield tiles[index], pair
+            yield tile, pair
             wanted, bytes_left = wanted - clear, bytes_left - 2 * pair.after.nbytes
         if wanted <= 0 or bytes_left <= 0:
             return
+
+
+def _spread(tiles: list[Tile]) -> list[Tile]:
+    """A few from each row, and then the rest. Row by row, as some files decode only whole rows."""
+    random = Random(0)
+    rows = [list(row) for _, row in groupby(tiles, key=lambda tile: tile.row)]
+    random.shuffle(rows)
+    for row in rows:
+        random.shuffle(row)
+    return [tile for part in (slice(3), slice(3, None)) for row in rows for tile in row[part]]

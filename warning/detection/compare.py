@@ -9,6 +9,7 @@ from typing import Any
 import numpy as np
 import shapely
 from geopandas import GeoDataFrame, GeoSeries
+from threadpoolctl import threadpool_limits
 
 from models.grid import TILE_CELLS, Tile
 from models.imagery.background import Background
@@ -80,7 +81,8 @@ def compare_scenes(
     detector = detector or Rule()
     if region and not (filters.start_slope_deg and _meets(region, post)):
         region = None
-    with open_pair(pre, post) as opened:
+    # Tiles already use every core, and the matrices are too small to share out.
+    with threadpool_limits(1), open_pair(pre, post) as opened:
         reader, background = align(opened)
         marks, shown = mark_pair(reader, background, detector, region, filters)
     frame = reader.frame
@@ -92,7 +94,7 @@ def compare_scenes(
     mask, outlines = out / "mask.tif", out / "landslides.geojson"
     tiles = frame.tiles(TILE_CELLS)
     parts = ((tile, marks[tile.slices]) for tile in tiles)
-    write_raster(mask, frame, parts, dtype="uint8", nodata=UNASSESSED)  # type: ignore[arg-type]
+    write_raster(mask, frame, parts, dtype="uint8", nodata=UNASSESSED)
     write_outlines(landslides, outlines)
     assessed = marks != UNASSESSED
     pixels = np.count_nonzero(assessed)

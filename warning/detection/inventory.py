@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 import shapely
 from geopandas import GeoDataFrame, GeoSeries
+from shapely import box
 
 from models.imagery.inventory import frequency_area, inventory_grids, kilometre_grid
 from models.imagery.volume import ESI07_NAMES, esi07_degree
@@ -14,6 +15,7 @@ from models.quake.shaking_grid import ShakingGrid
 from services.errors import InputError
 from services.files.atomic import write_whole
 from services.files.rasters import write_raster
+from services.files.vectors import read_vector
 from services.region.region import Region
 from warning.detection.densities import densities
 from warning.detection.inventory_report import inventory_report
@@ -90,10 +92,7 @@ def mapped_inventory(
     shaking: Earthquake | ShakingGrid | None,
 ) -> dict[str, Any]:
     """For a user's file. Landslides outside the mapped area are left out."""
-    if (
-        region
-        and not read_outlines(file, region.grid).intersects(shapely.box(*region.grid.bounds)).any()
-    ):
+    if region and not read_vector(file, region.grid).intersects(box(*region.grid.bounds)).any():
         say(f"{file} lies outside the region, so its slope, lithology and zones are not used.")
         region = None
     landslides, assessed = read_outlines(file), None

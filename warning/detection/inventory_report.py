@@ -51,7 +51,7 @@ def inventory_report(
         report.table(
             ["Zone", "Assessed"],
             [(zone, f"{share:.1%}") for zone, share in seen],
-            f"{len(shares) - len(seen)} of {len(shares)} zones were not seen at all.",
+            f"Zones not seen at all: {len(shares) - len(seen)} of {len(shares)}.",
         )
     return report.html()
 
@@ -99,8 +99,8 @@ def _grid_maps(grids: Grids) -> Figure:
     figure, every = panels(3, 3, (10, 1.3 + 3 * float(np.clip(height / width, 0.4, 1.6))))
     shades = colormaps["YlOrRd"].with_extremes(bad=UNASSESSED_GREY, under="white")
     maps = {
-        "LAP: area slid, %": (grids.lap, shades, 1e-6, max(np.nanmax(grids.lap), 1e-3)),
-        "LND: landslides per km²": (grids.lnd, shades, 0.5, max(np.nanmax(grids.lnd), 1)),
+        "LAP: area slid, %": (grids.lap, shades, 1e-6, max(float(np.nanmax(grids.lap)), 1e-3)),
+        "LND: landslides per km²": (grids.lnd, shades, 0.5, max(float(np.nanmax(grids.lnd)), 1.0)),
         "ESI-07 degree": (grids.esi07, shades.resampled(len(ESI07_NAMES)), 5.5, 10.5),
     }
     for axes, (title, (values, colours, low, high)) in zip(every, maps.items(), strict=True):

@@ -9,6 +9,7 @@ from models.grid import Grid
 from services.errors import InputError
 from services.files.inventories import read_inventory
 from services.files.vectors import is_vector, read_vector
+from warning.progress import say
 
 
 def read_outlines(path: Path, grid: Grid | None = None) -> GeoSeries:
@@ -22,4 +23,7 @@ def read_outlines(path: Path, grid: Grid | None = None) -> GeoSeries:
         raise InputError(
             f"{path} holds {others:,} points or lines, which have no area: give polygons only"
         )
-    return shapes[~shapes.normalize().to_wkb().duplicated()]
+    copies = shapes.normalize().to_wkb().duplicated()
+    if copies.any():
+        say(f"Left out: {copies.sum():,} exact copies of other outlines in {path.name}.")
+    return shapes[~copies]

@@ -47,7 +47,7 @@ def train_detector(
     method: str = "network",
     region: Region | None = None,
 ) -> dict[str, Any]:
-    """Shelves the detector, puts it into use if it beats the untrained rule, and returns its card."""
+    """Shelves the detector and returns its card. It is used only if it beats the untrained rule."""
     fit = fit_detector(pre, post, inventory, mapped_area, method, region)
     card = {"trained_at": context.now().isoformat(timespec="seconds"), **fit.card}
     in_use = card["f1_blocked"] > card["f1_untrained"]
@@ -80,8 +80,7 @@ def fit_detector(
             f"of {block_m:,.0f} m, so that some can be held out: map more"
         )
     fit = _fit_agc if method == "agc" else _fit_network
-    # The matrices are small, so BLAS threads only wait for each other.
-    with threadpool_limits(1):
+    with threadpool_limits(1):  # the matrices are small, so BLAS threads only wait for each other
         detector, flagged = fit(samples, folds)
     held, rule = agreement(slid, flagged, weight), agreement(slid, samples.by_rule, weight)
     card = {

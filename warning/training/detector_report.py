@@ -92,7 +92,8 @@ def _error_maps(samples: Samples, flagged: Flags) -> Figure:
 def _histograms(agc: Agc, samples: Samples) -> Figure:
     figure, axes = chart("ΔRSI", "Density")
     change = samples.features[:, 0]
-    edges = np.linspace(*np.quantile(change, [0.005, 0.995]), 80).tolist()
+    low, high = np.quantile(change, [0.005, 0.995])
+    edges = np.linspace(low, high, 80).tolist()
     for label, part in (("Stable", ~samples.slid), ("Landslide", samples.slid)):
         axes.hist(change[part], edges, density=True, histtype="step", linewidth=1.6, label=label)
     axes.axvspan(*agc.bounds, color=COLOURS[2], alpha=0.15, label="Accepted")

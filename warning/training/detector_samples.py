@@ -78,11 +78,11 @@ def draw_samples(
             )
         rates = np.array([0, min(1, MOST_STABLE / stable), min(1, MOST_SLID / slid)])
         random = np.random.default_rng(0)
-        picks = [
-            (tile, *np.nonzero(random.random(tile.shape) < rates[labels[tile.slices]]))
-            for tile in frame.tiles(TILE_CELLS)
-        ]
-        picks = [pick for pick in picks if len(pick[1])]
+        picks = []
+        for tile in frame.tiles(TILE_CELLS):
+            rows, cols = np.nonzero(random.random(tile.shape) < rates[labels[tile.slices]])
+            if rows.size:
+                picks.append((tile, rows, cols))
         table = np.concatenate(list(map_tiles(partial(_at, reader, background, features), picks)))
     rows = np.concatenate([tile.row + down for tile, down, _ in picks])
     cols = np.concatenate([tile.col + across for tile, _, across in picks])

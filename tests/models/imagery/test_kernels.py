@@ -1,0 +1,96 @@
+"""The compiled loops against SciPy and GDAL."""
+
+import numpy as np
+import pytest
+import shapely
+from hypothesis import given
+from hypothesis import strategies as st
+from rasterio.features import rasterize
+from scipy import ndimage
+
+from models.imagery import outlines
+from models.imagery.background import fit_background
+from models.imagery.features import HALO, REACHES, pair_features
+from models.imagery.outlines import LANDSLIDE, LIKELY, SURE, UNASSESSED, keep_landslides, trace
+from models.imagery.pixels import GREEN, Pair, smoothed, widened
+from models.imagery.registration import scene_shift
+from tests.scenes import ground
+
+seeds, sides = st.integers(0, 10_000), st.integers(1, 40)
+
+
+@given(seeds, sides, sides, st.integers(1, 8), st.integers(1, 3))
+def test_patches_and_outlines_match_labelling(seed, height, width, min_pixels, min_sure):
+    kinds = np.uint8([0, LIKELY, SURE, UNASSESSED])
+    marks = np.random.default_rng(seed).choice(kinds, (height, width), p=[0.35, 0.45, 0.15, 0.05])
+    labels, count = ndimage.label(np.isin(marks, [LIKELY, SURE]))
+    sizes, sure = (
+        np.bincount(labels[part], None, count + 1) for part in (labels > 0, marks == SURE)
+    )
+    kept = (sizes >= min_pixels) & (sure >= min_sure)
+    expected = np.where(marks == UNASSESSED, UNASSESSED, kept[labels])
+
+    polygons = trace(marks, keep_landslides(marks, min_pixels, min_sure))
+    assert np.array_equal(marks, expected)
+    assert sorted(shapely.area(polygons)) == sorted(sizes[kept])
+    assert shapely.is_valid(polygons).all()
+    if len(polygons):
+        assert np.array_equal(rasterize(polygons, marks.shape), marks == LANDSLIDE)
+
+
+def test_tracing_spans_several_sheets_and_patches_larger_than_one():
+    side = outlines._SHEET_SIDE + 200
+    marks = np.zeros((side, side), np.uint8)
+    for step in range(0, 600, 100):  # nested, so that their boxes hold one another
+        marks[step, step:] = marks[step:, step] = SURE
+    marks[-1, 700:] = SURE
+    polygons = trace(marks, keep_landslides(marks, 1, 1))
+    assert len(polygons) == 7
+    assert np.array_equal(rasterize(polygons, marks.shape), marks)
+
+
+@given(seeds, sides, sides, st.integers(0, 6))
+def test_widening_is_a_maximum_filter(seed, height, width, reach):
+    flags = np.random.default_rng(seed).random((height, width)) < 0.02
+    assert np.array_equal(widened(flags, reach), ndimage.maximum_filter(flags, 2 * reach + 1))
+
+
+def holed_pair():
+    before, after = (ground(shape=(40, 50), seed=seed).astype(np.float32) for seed in (1, 2))
+    seen = np.random.default_rng(0).random((40, 50)) > 0.2
+    after[:, ~seen] = 0.9
+    return Pair(before, after, seen)
+
+
+def test_smoothing_lets_nothing_in_from_unseen_pixels():
+    pair, kernel = holed_pair(), np.outer([1, 2, 1], [1, 2, 1])
+    smooth = smoothed(pair)
+    total, weight = (
+        ndimage.convolve(part * 1.0, kernel) for part in (pair.after[0] * pair.seen, pair.seen)
+    )
+    assert smooth.after[0][smooth.seen] == pytest.approx(
+        total[smooth.seen] / weight[smooth.seen], 1e-5
+    )
+
+
+def test_features_are_means_of_the_seen_pixels():
+    pair = holed_pair()
+    background = fit_background(pair.before[:, pair.seen], pair.after[:, pair.seen])
+    features = pair_features(pair, background)
+    light = np.log(pair.after[GREEN] / background.typical_after[GREEN]) * pair.seen
+    total, weight = (ndimage.uniform_filter(part, 7) for part in (light, pair.seen * 1.0))
+    slot = len(features) // 2 + GREEN * len(REACHES) + REACHES.index(3)
+    np.testing.assert_allclose(features[slot], (total / weight)[HALO:-HALO, HALO:-HALO], atol=1e-5)
+
+
+@given(st.floats(-8, 8), st.floats(-8, 8))
+def test_registration_finds_a_shift_to_a_fifth_of_a_pixel(down, right):
+    after = ground(shape=(100, 100))[:3].astype(np.float32)
+    before = np.stack([ndimage.shift(band, (down, right), mode="reflect") for band in after])
+    found = scene_shift([Pair(1.3 * before, after, np.ones((100, 100), bool))])
+    assert found == pytest.approx((down, right), abs=0.2)
+
+
+def test_unrelated_scenes_are_not_shifted():
+    before, after = (ground(seed=seed).astype(np.float32) for seed in (1, 2))
+    assert scene_shift([Pair(before, after, np.ones((160, 160), bool))]) == (0, 0)
