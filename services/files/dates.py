@@ -20,6 +20,7 @@ DAY = ("day", "dy", "dd", "dia", "tag", "jour", "giorno", "日")
 
 _EPOCH = date(1970, 1, 1).toordinal()
 _NO_DAY = np.iinfo(np.int64).min  # NaT
+_LONGEST = 64  # characters; the patterns below are slow on longer text
 _EXCEL_1970 = 25569
 _MONTHS = {
     name: number
@@ -69,7 +70,7 @@ def read_stamps(column: Column, date_format: str | None = None) -> Stamps:
     if pattern in (None, "%Y-%m-%d") and shapes == "0000-00-00\0" * len(column.distinct):
         with suppress(ValueError):  # one of them is a day that its month lacks
             return Stamps.untimed(np.array(column.distinct, "datetime64[D]").take(column.codes))
-    texts = [plain(text) for text in column.distinct]
+    texts = [plain(text[:_LONGEST]) for text in column.distinct]
     split = [_split_time(text) for text in texts]
     written = dict.fromkeys(day for day, _, _ in split)
     if pattern:
@@ -105,7 +106,9 @@ def dates_from_parts(table: Table, day: int | None = None) -> NDArray[np.datetim
 
 def read_times(column: Column) -> tuple[NDArray[np.float64], NDArray[np.float64]]:
     """Minutes after 00:00, and the UTC offset, from times such as 9, 0900 or 09:00+05:30."""
-    texts = [re.sub(r"\s*(utc|gmt|z|h)$|\.0$", "", plain(t).lower()) for t in column.distinct]
+    texts = [
+        re.sub(r"\s*(utc|gmt|z|h)$|\.0$", "", plain(t[:_LONGEST]).lower()) for t in column.distinct
+    ]
     hhmm = any(text.isdecimal() and len(text) > 2 for text in texts)
     clocks = [
         (f"{text:0>4}"[:2] + ":" + f"{text:0>4}"[2:4] if hhmm else text + ":00")
@@ -239,7 +242,7 @@ def _no_dates(column: Column, date_format: str | None) -> str:
         why = f"which does not fit the date format {date_format}"
     elif re.fullmatch(r"\d{5}(\.\d+)?", text):
         why = f"perhaps a spreadsheet's day number: if so, {ask} as excel"
-    elif _PARTS.fullmatch(_split_time(text)[0]):
+    elif _PARTS.fullmatch(_split_time(text[:_LONGEST])[0]):
         why = f"an ambiguous or impossible date: {ask}, such as %d/%m/%y or %m/%d/%y"
     else:
         why = f"which is not a date: write it as 2024-01-31, or {ask}"

@@ -15,6 +15,7 @@ from services.files.delimited import Delimited
 from services.files.numbers import decimal_marks
 
 HEADER_WITHIN_ROWS = 60
+_LONGEST_NAME = 200
 _TOTALS = frozenset(("total", "totals", "sum", "grand total", "summe", "合计", "合計", "总计"))
 _UNIT = re.compile(r"[(\[]?(-|%|°\w?|[kcm]?m[2²]?|in|inch(es)?|deg(rees)?|(0\.1|1/10) ?mm)[)\]]?")
 _FIGURE = re.compile(r"[-+.,]?\d")
@@ -24,7 +25,7 @@ def header_score(row: Sequence[str], expect: tuple[str, ...]) -> tuple[int, int]
     """How many cells have an expected name, and how many are words."""
     words = [cell for cell in row if cell and not _FIGURE.match(cell)]
     keys = _keys(expect)
-    return sum(not keys.isdisjoint(spellings(word[:200])) for word in words), len(words)
+    return sum(not keys.isdisjoint(spellings(word[:_LONGEST_NAME])) for word in words), len(words)
 
 
 def find_header(rows: Delimited, expect: tuple[str, ...]) -> tuple[list[list[str]], list[str], int]:
@@ -35,7 +36,10 @@ def find_header(rows: Delimited, expect: tuple[str, ...]) -> tuple[list[list[str
         return [], [], 0
     # A title can hold an expected name, but has no second cell.
     at = max(filled, key=lambda at: (len(filled[at]) > 1, header_score(filled[at], expect)))
-    names, above = [name.lstrip("# ") for name in top[at]], [filled[n] for n in filled if n < at]
+    names, above = (
+        [name[:_LONGEST_NAME].lstrip("# ") for name in top[at]],
+        [filled[n] for n in filled if n < at],
+    )
     units = top[at + 1] if at + 1 in filled else []
     if units and all(not unit or _UNIT.fullmatch(unit.lower()) for unit in units):
         names = [

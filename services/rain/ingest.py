@@ -35,6 +35,7 @@ from services.store.rain import (
     save_stations,
 )
 
+PARTIAL_DAYS_NOTED = 3
 MOVED_DEGREES = 0.05
 
 
@@ -74,7 +75,12 @@ def store_reports(db: Connection, reports: Sequence[Report], receipt: Receipt) -
                 min(station.step_minutes or 0, READING_SLACK_MINUTES) if len(report.timed) else 0
             )
             new = judge_gauge(new, station, receipt, timedelta(minutes=slack))
-        changed = days.add(station.name, new)[1]
+        merged, changed = days.add(station.name, new)
+        if station.kind == "gauge" and len(changed) and _never_finishes(merged):
+            stored.notes.append(
+                f"{station.name} sends each total before its day has ended, so no level can fall "
+                "there. Set its day_ends, such as 09:00, or send each total again afterwards"
+            )
         if _is_refreshed(station, new, changed):
             station = replace(station, received_at=receipt.received_at)
         if len(changed) or station != old:
@@ -136,6 +142,11 @@ def _add_timed(
         return daily_readings(timed, station)
     station = replace(station, step_minutes=step)
     return station, day_totals(merged, np.unique(new["day"]), station, receipt.region_zone)
+
+
+def _never_finishes(days: Readings) -> bool:
+    latest = days["status"][-PARTIAL_DAYS_NOTED:]
+    return len(latest) == PARTIAL_DAYS_NOTED and bool((latest == Status.PARTIAL).all())
 
 
 def _is_refreshed(station: Station, new: Readings, changed: Readings) -> bool:

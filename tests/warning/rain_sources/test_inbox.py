@@ -52,6 +52,13 @@ def test_todays_total_stays_a_lower_bound_until_it_is_sent_after_the_day(office)
     assert day(office, 15) == (40, "ok")
 
 
+def test_the_operator_hears_once_of_a_gauge_whose_days_never_finish(office):
+    for number in range(15, 20):
+        office.feed(f"{number}.csv", plain((number, 1)))
+        office.time += timedelta(days=1)
+    assert ["day_ends" in note for note in office.notes()] == [True]
+
+
 def test_a_part_day_total_read_after_an_outage_is_still_partial(office):
     office.feed("a.csv", plain((13, 1), (14, 40)), age_seconds=20 * 3600)
     assert (day(office, 13), day(office, 14)) == ((1, "ok"), (40, "partial"))
