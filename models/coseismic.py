@@ -11,8 +11,16 @@ from typing import Any, Self
 import numpy as np
 from numpy.typing import NDArray
 
+from models.learning.calibration import prior_corrected
 from models.learning.forest import Forest, fit_forest, fit_to_samples
-from models.learning.samples import POSITION_FACTORS, Factor, Samples, filled, position_layers
+from models.learning.samples import (
+    POSITION_FACTORS,
+    Factor,
+    Samples,
+    compass,
+    filled,
+    position_layers,
+)
 from models.quake.geodesy import Floats, distance_azimuth
 from models.quake.shaking import Earthquake, equivalent_distance_km
 
@@ -26,7 +34,6 @@ SCHEMES = {
 }
 SHAKING = "shaking"  # the kind of factor that PGA is
 SAMPLE_RATE = 1 / 3  # the paper's one landslide cell to two stable ones
-TREES = 100
 SECTOR_DEG = 10
 
 DISTANCE = Factor("epicentral_distance", "epicentre")
@@ -34,23 +41,23 @@ DISTANCE = Factor("epicentral_distance", "epicentre")
 DIRECTION = [Factor("azimuth", "epicentre"), *POSITION_FACTORS]
 
 
-def scheme_samples(samples: Samples, scheme: str, km: Floats, azimuth: Floats | None) -> Samples:
-    """The inputs of a scheme: the ground's, then any PGA, then any from the epicentre."""
-    ground = [
-        factor.name
+def ground_factors(samples: Samples, scheme: str) -> list[Factor]:
+    return [
+        factor
         for factor in samples.factors
         if factor.kind != SHAKING and not (scheme == "D" and _is_distance(factor))
     ]
+
+
+def scheme_samples(samples: Samples, scheme: str, km: Floats, azimuth: Floats | None) -> Samples:
+    """The inputs of a scheme: the ground's, then any PGA, then any from the epicentre."""
+    ground = [factor.name for factor in ground_factors(samples, scheme)]
     shaking = [factor.name for factor in samples.factors if factor.kind == SHAKING]
     chosen = samples.only(ground + (shaking if scheme in "AC" else []))
     if scheme not in "AB":
         return chosen
     factors = [DISTANCE] if azimuth is None else [DISTANCE, *DIRECTION]
     return chosen.plus(factors, _epicentre_layers(km, azimuth))
-
-
-def fit_scheme(inputs: Samples, seed: int) -> Forest:
-    return fit_to_samples(inputs, SAMPLE_RATE, TREES, seed)
 
 
 def fit_as_published(inputs: Samples, seed: int) -> Forest:
@@ -62,18 +69,12 @@ def fit_as_published(inputs: Samples, seed: int) -> Forest:
     return forest.with_stand_ins(typical)
 
 
-def prior_corrected(score: Floats, sample_rate: float, true_rate: float) -> Floats:
-    """logit(result) = logit(score) + logit(true rate) - logit(sample rate)."""
-    factor = float(true_rate / (1 - true_rate) * (1 - sample_rate) / sample_rate)
-    return score * factor / (1 + score * (factor - 1))
-
-
 def apparent_rate(held_out: Floats, slid: NDArray[np.bool_], true_rate: float) -> float:
-    """The sample rate whose correction makes held-out scores add up to the area that slid.
+    """The sample rate whose correction makes held-out votes add up to the area that slid.
 
-    It is SAMPLE_RATE for a calibrated forest. Trees score unseen landslides lower than their own.
+    It is near the real one, but trees score unseen ground a little differently from their own.
     """
-    low, high = 0.02, 0.8
+    low, high = 1e-4, 0.999
     for _ in range(30):
         rate = (low + high) / 2
         share = prior_corrected(held_out, rate, true_rate)
@@ -92,7 +93,7 @@ class Training:
     distance_km: tuple[float, float]
     sectors: list[int]  # of azimuth, SECTOR_DEG wide, that held samples
     pga_g: tuple[float, float] | None
-    sample_rate: float
+    vote_rate: float  # the share of landslides that the trees' vote assumes
     true_rate: float
 
     def to_card(self) -> dict[str, Any]:
@@ -154,10 +155,12 @@ class CoseismicModel:
             km[(pga_g < training.pga_g[0]) | (pga_g > training.pga_g[1])] = np.nan
         if np.isnan(km).all():
             return []
-        layers = list(ground) if pga_g is None else [*ground, pga_g]
-        if self.companion is None:
+        layers = list(ground)
+        if self.companion is None:  # no input is the distance, so slope carries its gaps
             slope = [factor.name for factor in training.ground].index("slope")
             layers[slope] = np.where(np.isnan(km), np.nan, layers[slope])
+        layers = [*compass(training.ground, layers), *([] if pga_g is None else [pga_g])]
+        if self.companion is None:
             return [(self.forest, layers)]
         if turned is None:
             return [(self.companion, [*layers, km])]
@@ -166,8 +169,12 @@ class CoseismicModel:
             passes.append((self.companion, [*layers, np.where(np.isnan(turned), km, np.nan)]))
         return passes
 
-    def share_of_area(self, score: Floats) -> Floats:
-        return prior_corrected(score, self.training.sample_rate, self.training.true_rate)
+    def probability(self, vote: Floats) -> Floats:
+        """A forest's vote on the paper's scale."""
+        return prior_corrected(vote, self.training.vote_rate, SAMPLE_RATE)
+
+    def share_of_area(self, probability: Floats) -> Floats:
+        return prior_corrected(probability, SAMPLE_RATE, self.training.true_rate)
 
     def to_arrays(self) -> dict[str, NDArray[Any]]:
         companion = self.companion.to_arrays("companion.") if self.companion else {}
@@ -185,28 +192,27 @@ def fit_coseismic(
     quake: Earthquake,
     km: Floats,
     azimuth: Floats,
-    sample_rate: float = SAMPLE_RATE,
+    vote_rate: float,
     seed: int = 0,
 ) -> CoseismicModel:
-    """`samples` are cells with slope among their factors, and for schemes A and C, PGA in g."""
+    """`samples` are cells with slope among their factors, and for schemes A and C, pga in g."""
 
     def fit(direction: Floats | None) -> Forest:
-        inputs = scheme_samples(samples, scheme, km, direction)
-        forest = fit_scheme(inputs, seed)
-        optional = [f.name != "slope" and f in ground for f in inputs.factors]
+        inputs = scheme_samples(samples, scheme, km, direction).with_compass()
+        forest = fit_to_samples(inputs, seed)
+        needed = ("slope", DISTANCE.name, *(factor.name for factor in DIRECTION))
+        optional = [name not in needed for name in inputs.names]
         return forest.with_stand_ins(np.where(optional, forest.stand_ins, np.nan))
 
-    kept = scheme_samples(samples, scheme, km, None)
-    ground = [f for f in kept.factors if f.kind != SHAKING and f != DISTANCE]
-    pga = kept.layers[len(ground)] if scheme in "AC" else None
+    pga = samples.layer("pga") if scheme in "AC" else None
     training = Training(
         scheme=scheme,
         quake=replace(quake, rupture=()),
-        ground=ground,
+        ground=ground_factors(samples, scheme),
         distance_km=(float(km.min()), float(km.max())),
         sectors=np.unique(azimuth // SECTOR_DEG).astype(int).tolist(),
         pga_g=None if pga is None else (float(np.nanmin(pga)), float(np.nanmax(pga))),
-        sample_rate=sample_rate,
+        vote_rate=vote_rate,
         true_rate=samples.true_rate,
     )
     return CoseismicModel(training, fit(azimuth), fit(None) if scheme in "AB" else None)

@@ -5,6 +5,8 @@ from sklearn.ensemble import ExtraTreesRegressor
 from sklearn.tree import ExtraTreeRegressor
 from sklearn.tree._tree import NODE_DTYPE, Tree
 
+from models.learning.forest_kernel import LEAF_UNITS
+
 
 def as_scikit_learn(forest, n_jobs=-1):
     """The same trees; `.predict(samples)` gives the share of landslides."""
@@ -17,27 +19,28 @@ def as_scikit_learn(forest, n_jobs=-1):
 
 
 def _estimator(forest, root, factors):
-    order, depth, stack = [], 0, [(int(root), 0)]
+    order, children, depth, stack = [], [], 0, [(int(root), 0, [0], 0)]
     while stack:  # depth first, as scikit-learn lays out its own trees
-        node, level = stack.pop()
+        node, level, siblings, side = stack.pop()
+        siblings[side] = len(order)
         order.append(node)
+        children.append([-1, -1])
         depth = max(depth, level)
         if node >= 0:
-            stack += [(int(child), level + 1) for child in forest.nodes[node, :0:-1]]
-    position = {node: index for index, node in enumerate(order)}
+            stack += [
+                (int(forest.nodes[node, 1 + at]), level + 1, children[-1], at) for at in (1, 0)
+            ]
     order = np.array(order)
     inner = order >= 0
-    cut, low, high = forest.nodes[order[inner]].T
+    cut = forest.nodes[order[inner], 0]
     nodes = np.zeros(len(order), NODE_DTYPE)
-    nodes["left_child"] = nodes["right_child"] = -1
+    nodes["left_child"], nodes["right_child"] = np.array(children).T
     nodes["feature"] = nodes["threshold"] = -2
     nodes["n_node_samples"] = nodes["weighted_n_node_samples"] = 1
-    nodes["left_child"][inner] = [position[child] for child in low]
-    nodes["right_child"][inner] = [position[child] for child in high]
     nodes["feature"][inner] = np.searchsorted(forest.first_cut, cut, side="right") - 1
     nodes["threshold"][inner] = forest.cuts[cut]
     values = np.zeros((len(order), 1, 1))
-    values[~inner, 0, 0] = forest.leaves[~order[~inner]]
+    values[~inner, 0, 0] = ~order[~inner] / LEAF_UNITS
     estimator = ExtraTreeRegressor()
     estimator.tree_ = Tree(factors, np.array([1], np.intp), 1)
     estimator.tree_.__setstate__(

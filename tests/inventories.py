@@ -3,7 +3,6 @@
 import numpy as np
 import shapely
 
-from models.coseismic import fit_coseismic
 from models.quake.geodesy import distance_azimuth
 from warning.training.forest_fit import ShakenSamples, forest_factors
 from warning.training.sampling import sample_region
@@ -31,6 +30,6 @@ def shelve_forest(context, quake, landslides=300, seed=0):
     whole = shapely.box(*region.grid.bounds)
     samples = sample_region(region, shapes, whole, forest_factors(region), seed).samples
     shaken = ShakenSamples.at(samples, quake, *region.grid.to_lonlat(samples.x_m, samples.y_m))
-    model = fit_coseismic(samples, "B", quake, shaken.km, shaken.azimuth, seed=seed)
+    model = shaken.fit("B", float(samples.slid.mean()), seed)
     card = {"range": model.training.to_card(), "cell_m": region.grid.cell_m}
     return context.models.save("coseismic", model.to_arrays(), card)

@@ -36,3 +36,10 @@ def vote_log_odds(vote: NDArray[Any]) -> NDArray[np.float32]:
 
 def expit(log_odds: NDArray[Any]) -> NDArray[Any]:
     return np.asarray(1 / (1 + np.exp(-np.maximum(log_odds, -80))))
+
+
+def prior_corrected(score: NDArray[Any], sample_rate: float, true_rate: float) -> NDArray[Any]:
+    """logit(result) = logit(score) + logit(true rate) - logit(sample rate)."""
+    factor = float(true_rate / (1 - true_rate) * (1 - sample_rate) / sample_rate)
+    scaled = score * factor
+    return np.asarray(scaled / (1 - score + scaled))

@@ -1,84 +1,103 @@
-"""Sets of cells as rows of bits, and the three vector operations that the forest kernel needs.
+"""A set of cells as one long vector of bits, for Numba: `load`, `store`, `&`, `^` and a few more.
 
-They are written as LLVM vectors, which it compiles for whatever processor it finds. As plain loops
-they would not be vectorised, since the compiler cannot tell that two rows do not overlap.
+LLVM compiles the vectors for whatever processor it finds, and keeps them in registers. As loops
+over arrays, each step would go through memory and few would be vectorised.
+Numba's cache does not notice a change here: touch forest_kernel.py after one.
 """
 
+import operator
 from typing import Any
 
 from llvmlite import ir
 from numba import types
-from numba.extending import intrinsic
+from numba.extending import intrinsic, lower_builtin, models, register_model, type_callable
 
 WORDS = 32  # of 64 bits in one set
 CELLS = 64 * WORDS
+CODE_BITS = CELLS.bit_length() - 1
 
-_SET = ir.VectorType(ir.IntType(64), WORDS)
+_WORD = ir.IntType(64)
+_VECTOR = ir.VectorType(_WORD, WORDS)
 
 
-def _row(context: Any, builder: Any, kind: Any, array: Any, row: Any, of: Any = _SET) -> Any:
+class _CellSet(types.Type):  # type: ignore[misc]
+    pass
+
+
+_SET = _CellSet("CellSet")
+register_model(_CellSet)(lambda manager, kind: models.PrimitiveModel(manager, kind, _VECTOR))
+
+for _operator, _name in ((operator.and_, "and_"), (operator.xor, "xor")):
+    type_callable(_operator)(lambda _: lambda a, b: _SET if a == b == _SET else None)
+    lower_builtin(_operator, _SET, _SET)(
+        lambda _, builder, __, operands, name=_name: getattr(builder, name)(*operands)
+    )
+
+
+def _row(context: Any, builder: Any, kind: Any, array: Any, row: Any, of: Any = _VECTOR) -> Any:
     data = context.make_array(kind)(context, builder, array).data
     return builder.gep(builder.bitcast(data, of.as_pointer()), [row])
 
 
-def _has_any(builder: Any, cells: Any) -> Any:
-    words = WORDS
-    while words > 8:  # fold to one register before the test
-        words //= 2
-        lanes = ir.VectorType(ir.IntType(32), words)
-        low, high = (lanes(list(range(start, start + words))) for start in (0, words))
-        cells = builder.or_(*(builder.shuffle_vector(cells, cells, half) for half in (low, high)))
-    flags = builder.bitcast(builder.icmp_unsigned("!=", cells, cells.type(None)), ir.IntType(words))
-    return builder.icmp_unsigned("!=", flags, flags.type(0))
-
-
 @intrinsic  # type: ignore[untyped-decorator]
-def divide(typing: Any, sets: Any, row: Any, spare: Any, tests: Any, test: Any) -> Any:
-    """Divide `sets[row]` by `tests[test]`; returns whether any cell passed and any failed.
-
-    If some did each, `row` keeps those that passed and `spare` gets the rest.
-    """
+def load(typing: Any, sets: Any, row: Any) -> Any:
+    """A row of a contiguous uint64 array that is WORDS wide."""
 
     def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
-        kept, rest = (_row(context, builder, sets, arguments[0], at) for at in arguments[1:3])
-        cells = builder.load(kept, align=8)
-        passing = builder.load(_row(context, builder, tests, *arguments[3:]), align=8)
-        passed, failed = builder.and_(cells, passing), builder.and_(cells, builder.not_(passing))
-        found = [_has_any(builder, passed), _has_any(builder, failed)]
-        # Choosing an address, unlike choosing a vector, never becomes a branch.
-        builder.store(passed, builder.select(found[0], kept, rest), align=8)
-        builder.store(failed, rest, align=8)
-        counts = [builder.zext(flag, ir.IntType(64)) for flag in found]
-        return context.make_tuple(builder, signature.return_type, counts)
+        return builder.load(_row(context, builder, sets, *arguments), align=8)
 
-    return types.UniTuple(types.int64, 2)(sets, types.intp, types.intp, tests, types.intp), generate
+    return _SET(sets, types.intp), generate
 
 
 @intrinsic  # type: ignore[untyped-decorator]
-def toggle(typing: Any, sets: Any, row: Any, others: Any, other: Any) -> Any:
-    """`sets[row] ^= others[other]`."""
-
+def store(typing: Any, sets: Any, row: Any, cells: Any) -> Any:
     def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> None:
-        target = _row(context, builder, sets, *arguments[:2])
-        cells = builder.load(_row(context, builder, others, *arguments[2:]), align=8)
-        builder.store(builder.xor(builder.load(target, align=8), cells), target, align=8)
+        builder.store(arguments[2], _row(context, builder, sets, *arguments[:2]), align=8)
 
-    return types.void(sets, types.intp, others, types.intp), generate
+    return types.void(sets, types.intp, _SET), generate
 
 
 @intrinsic  # type: ignore[untyped-decorator]
-def read_codes(typing: Any, codes: Any, planes: Any, word: Any) -> Any:
-    """For the 64 cells of one word: bit b of a cell's uint16 code is its bit in `planes[b]`."""
+def every(typing: Any, flag: Any) -> Any:
+    """All the cells if `flag` is 1, and none if it is 0."""
+
+    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        first = builder.insert_element(_VECTOR(None), builder.neg(arguments[0]), _WORD(0))
+        return builder.shuffle_vector(first, first, ir.VectorType(ir.IntType(32), WORDS)(None))
+
+    return _SET(types.int64), generate
+
+
+@intrinsic  # type: ignore[untyped-decorator]
+def has_any(typing: Any, cells: Any) -> Any:
+    """1 or 0."""
+
+    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        (bits,), words = arguments, WORDS
+        while words > 8:  # fold to one register before the test
+            words //= 2
+            lanes = ir.VectorType(ir.IntType(32), words)
+            halves = (lanes(list(range(start, start + words))) for start in (0, words))
+            bits = builder.or_(*(builder.shuffle_vector(bits, bits, half) for half in halves))
+        flags = builder.icmp_unsigned("!=", bits, bits.type(None))
+        packed = builder.bitcast(flags, ir.IntType(words))
+        return builder.zext(builder.icmp_unsigned("!=", packed, packed.type(0)), _WORD)
+
+    return types.int64(_SET), generate
+
+
+@intrinsic  # type: ignore[untyped-decorator]
+def read_codes(typing: Any, codes: Any, to: Any, planes: Any, word: Any) -> Any:
+    """Fill run `to` of 64 uint16 codes: bit b of each is its cell's bit in `planes[b, word]`."""
 
     def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> None:
         lanes = ir.VectorType(ir.IntType(16), 64)
         code = lanes(None)
-        for bit in range(CELLS.bit_length() - 1):
-            at = builder.add(arguments[2], arguments[2].type(bit * WORDS))
-            plane = builder.load(_row(context, builder, planes, arguments[1], at, ir.IntType(64)))
+        for bit in range(CODE_BITS):
+            at = builder.add(arguments[3], _WORD(bit * WORDS))
+            plane = builder.load(_row(context, builder, planes, arguments[2], at, _WORD))
             flags = builder.bitcast(plane, ir.VectorType(ir.IntType(1), 64))
             code = builder.select(flags, builder.or_(code, lanes([1 << bit] * 64)), code)
-        target = _row(context, builder, codes, arguments[0], arguments[2], lanes)
-        builder.store(code, target, align=2)
+        builder.store(code, _row(context, builder, codes, *arguments[:2], lanes), align=2)
 
-    return types.void(codes, planes, types.intp), generate
+    return types.void(codes, types.intp, planes, types.intp), generate

@@ -7,7 +7,7 @@ from typing import Any, Self
 import numpy as np
 from numpy.typing import NDArray
 
-from models.learning.forest_kernel import predict_tile
+from models.learning.forest_kernel import LEAF_UNITS, predict_tile
 from models.learning.samples import Samples, filled
 
 LEVELS = 128  # a factor is cut only at this many of its quantiles, which the kernel relies on
@@ -17,6 +17,8 @@ LEVELS = 128  # a factor is cut only at this many of its quantiles, which the ke
 class Forest:
     """A cell goes to a node's low child if its value is at most the node's cut.
 
+    A negative child or root is a leaf, and ~child / LEAF_UNITS of its samples were landslides.
+
     A missing (NaN) value is replaced by its factor's stand-in. Where that is NaN too, as it is
     unless `with_stand_ins` says otherwise, the prediction is NaN.
     """
@@ -24,9 +26,8 @@ class Forest:
     stand_ins: NDArray[np.float32]  # by factor
     cuts: NDArray[np.float32]  # each factor's in turn, rising, and ending in infinity
     first_cut: NDArray[np.int64]  # where each factor's cuts start, then where the last's end
-    nodes: NDArray[np.int32]  # rows of: cut, low child, high child; ~child < 0 indexes `leaves`
+    nodes: NDArray[np.int32]  # rows of: cut, low child, high child
     roots: NDArray[np.int32]
-    leaves: NDArray[np.float32]  # the share of landslides among a leaf's samples
 
     def predict(self, samples: NDArray[Any]) -> NDArray[np.float32]:
         """For rows of (sample, factor)."""
@@ -38,7 +39,7 @@ class Forest:
         if stack.ndim != 3 or len(stack) != len(self.stand_ins):
             raise ValueError(f"need {len(self.stand_ins)} layers, got shape {stack.shape}")
         result: NDArray[np.float32] = predict_tile(
-            stack, self.stand_ins, self.cuts, self.first_cut, self.nodes, self.roots, self.leaves
+            stack, self.stand_ins, self.cuts, self.first_cut, self.nodes, self.roots
         )
         return result
 
@@ -50,8 +51,7 @@ class Forest:
             cuts=np.full(1, np.inf, np.float32),
             first_cut=np.arange(2),
             nodes=np.empty((0, 3), np.int32),
-            roots=np.full(1, ~0, np.int32),
-            leaves=np.full(1, value, np.float32),
+            roots=np.full(1, ~round(value * LEAF_UNITS), np.int32),
         )
 
     def with_stand_ins(self, stand_ins: NDArray[Any]) -> Self:
@@ -86,14 +86,14 @@ def fit_forest(
     return forest_of([tree.tree_ for tree in fitted.estimators_], levels)
 
 
-def fit_to_samples(samples: Samples, rate: float, trees: int, seed: int) -> Forest:
-    """With settings that hold up on unseen ground, as if the share `rate` of samples had slid."""
-    typical = samples.typical()
+def fit_to_samples(samples: Samples, seed: int) -> Forest:
+    """With settings that hold up on unseen ground. Its vote is at the samples' own class mix."""
+    typical, rate = samples.typical(), float(samples.slid.mean())
     return fit_forest(
         filled(samples.layers, typical).T,
         samples.slid,
-        trees=trees,
-        leaf=5,
+        trees=int(np.clip(4_000_000 / len(samples), 100, 300)),  # few samples need more
+        leaf=int(np.clip(2 + 0.5 / rate, 3, 8)),  # the rarer landslides are, the larger
         max_features=max(0.33, min(1.0, 2.5 / len(typical))),
         weights=samples.weights_at(rate),
         seed=seed,
@@ -120,25 +120,20 @@ def _levels(column: NDArray[np.float32]) -> NDArray[np.float32]:
 def forest_of(trees: Sequence[Any], levels: Sequence[NDArray[np.float32]]) -> Forest:
     """From scikit-learn's regression trees, fitted on the ranks that `rank_samples` gives."""
     first_cut = np.cumsum([0, *map(len, levels)])
-    nodes, roots, leaves = [], [], []
-    node_count = leaf_count = 0
+    nodes, roots, count = [], [], 0
     for tree in trees:
         inner = tree.children_left >= 0
-        number = np.where(
-            inner, node_count + inner.cumsum() - 1, ~(leaf_count + (~inner).cumsum() - 1)
-        )
+        leaf = ~np.rint(tree.value[:, 0, 0] * LEAF_UNITS).astype(np.int64)
+        number = np.where(inner, count + inner.cumsum() - 1, leaf)
         cut = first_cut[tree.feature[inner]] + np.floor(tree.threshold[inner])
         children = number[tree.children_left[inner]], number[tree.children_right[inner]]
         nodes.append(np.column_stack([cut, *children]))
         roots.append(number[0])
-        leaves.append(tree.value[~inner, 0, 0])
-        node_count += inner.sum()
-        leaf_count += (~inner).sum()
+        count += inner.sum()
     return Forest(
         stand_ins=np.full(len(levels), np.nan, np.float32),
         cuts=np.concatenate(levels),
         first_cut=first_cut,
         nodes=np.concatenate(nodes).astype(np.int32),
         roots=np.array(roots, np.int32),
-        leaves=np.concatenate(leaves).astype(np.float32),
     )

@@ -1,6 +1,6 @@
 """Landslide and stable samples, with the factors that a model may learn from."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Any, Self
 
@@ -21,7 +21,7 @@ class Factor:
 
     @property
     def is_aspect(self) -> bool:
-        return self.name.casefold() == "aspect"
+        return self.name.casefold() == "aspect" and not self.categorical
 
 
 @dataclass(frozen=True)
@@ -58,6 +58,15 @@ class Samples:
         joined = np.array([*self.layers, *layers], np.float32)
         return replace(self, factors=[*self.factors, *factors], layers=joined)
 
+    def with_compass(self) -> Self:
+        """Aspect as its eastward and northward parts, since 359° is next to 0°."""
+        factors = [
+            part
+            for factor in self.factors
+            for part in (COMPASS_FACTORS if factor.is_aspect else [factor])
+        ]
+        return replace(self, factors=factors, layers=np.array(compass(self.factors, self.layers)))
+
     def weights_at(self, rate: float = 0.5) -> NDArray[np.float64]:
         """Weights under which that share of the samples slid. The landslides' average is 1."""
         landslides = self.slid.sum()
@@ -85,11 +94,24 @@ def filled(layers: Layers, typical: NDArray[np.float32]) -> Layers:
     return np.where(missing, typical.reshape(-1, *[1] * (layers.ndim - 1)), layers)
 
 
+def compass(factors: Sequence[Factor], layers: Iterable[Layers]) -> list[Layers]:
+    """The layers of `Samples.with_compass`."""
+    parts = []
+    for factor, layer in zip(factors, layers, strict=True):
+        if factor.is_aspect:
+            angle = layer * np.float32(np.pi / 180)
+            parts += [np.sin(angle), np.cos(angle)]
+        else:
+            parts.append(layer)
+    return parts
+
+
 def position_layers(east: NDArray[Any], north: NDArray[Any]) -> list[NDArray[Any]]:
     """Offsets along four directions: with only two, trees could draw nothing but boxes."""
     return [east, north, east + north, north - east]
 
 
+COMPASS_FACTORS = [Factor("eastness", "terrain"), Factor("northness", "terrain")]
 POSITION_FACTORS = [
     Factor(name, POSITION) for name in ("east", "north", "north_east", "north_west")
 ]

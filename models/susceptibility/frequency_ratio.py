@@ -25,7 +25,7 @@ class Ratios:
         """`prior` pulls each ratio towards 1, as that many more average landslide cells would."""
         factor, layer = samples.factors[index], samples.layers[index]
         known = layer[~np.isnan(layer)]
-        if factor.is_aspect and not factor.categorical:
+        if factor.is_aspect:
             bounds = (np.arange(COMPASS_POINTS) + 0.5) * 360 / COMPASS_POINTS
         elif factor.categorical or not len(known):
             bounds = np.unique(known)

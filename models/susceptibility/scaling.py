@@ -6,7 +6,7 @@ from typing import Self
 import numpy as np
 from numpy.typing import NDArray
 
-from models.learning.samples import Factor, Layers, Samples, filled
+from models.learning.samples import Factor, Layers, Samples, compass, filled
 
 MAX_CLASSES = 30  # of one factor; rarer ones are treated alike
 
@@ -47,8 +47,7 @@ class Scaling:
             if factor.categorical:
                 rows += [layers[index] == code for code in self.classes[index]]
             elif factor.is_aspect:
-                angle = layers[index] * np.float32(np.pi / 180)
-                rows += [np.nan_to_num(wave(angle), copy=False) for wave in (np.sin, np.cos)]
+                rows += [np.nan_to_num(part) for part in compass([factor], [layers[index]])]
             else:
                 rows.append(self.numeric(layers, index))
         return np.array(rows, np.float32)

@@ -5,23 +5,24 @@ from typing import Self
 
 import numpy as np
 
-from models.learning.calibration import vote_log_odds
+from models.learning.calibration import prior_corrected, vote_log_odds
 from models.learning.forest import Forest, fit_to_samples
-from models.learning.samples import Layers, Samples
-
-TREES = (100, 400)  # the fewest and the most: a small sample needs more, and can afford them
+from models.learning.samples import Factor, Layers, Samples, compass
 
 
 @dataclass(frozen=True)
 class Trees:
+    factors: list[Factor]
     forest: Forest
+    sample_rate: float
 
     @classmethod
     def fit(cls, samples: Samples, seed: int = 0) -> Self:
-        trees = int(np.clip(3_000_000 / len(samples), *TREES))
-        return cls(fit_to_samples(samples, 0.5, trees, seed))
+        forest = fit_to_samples(samples.with_compass(), seed)
+        return cls(samples.factors, forest, float(samples.slid.mean()))
 
     def index(self, layers: Layers) -> Layers:
         """Log-odds."""
-        tile = layers if layers.ndim == 3 else layers[:, None, :]
-        return vote_log_odds(self.forest.predict_tile(tile).reshape(layers.shape[1:]))
+        vote = self.forest.predict_tile([np.atleast_2d(x) for x in compass(self.factors, layers)])
+        balanced = prior_corrected(vote.reshape(layers.shape[1:]), self.sample_rate, 0.5)
+        return vote_log_odds(balanced)

@@ -101,7 +101,8 @@ def add_classes(
     if mapped:
         classes = Classes(mapped.path, title, breaks[1:], labels[1:])
         caption = f"The lowest class, {labels[0]}, is left clear."
-        report.figure(draw_map(mapped.region, classes), caption, wide=True)
+        credited = " ".join([caption, *mapped.region.credits])
+        report.figure(draw_map(mapped.region, classes), credited, wide=True)
         on_map = shares(mapped.at(samples.x_m, samples.y_m))
         columns = [class_shares(mapped.at(*mapped.probes()), breaks), *on_map, *columns]
         groups[1:1] = [("Whole region", 1), ("Mapped ground", 2)]

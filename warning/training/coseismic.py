@@ -8,8 +8,8 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from models.coseismic import SCHEMES, SHAKING
-from models.learning.calibration import vote_log_odds
+from models.coseismic import SAMPLE_RATE, SCHEMES, SHAKING
+from models.learning.calibration import prior_corrected, vote_log_odds
 from models.learning.samples import Factor, Samples
 from models.learning.validation import HeldOut, Index
 from models.quake.coverage import spread_weight
@@ -60,8 +60,8 @@ def train_coseismic(
         samples = samples.plus([Factor("pga", SHAKING)], [pga_g])
     shaken = ShakenSamples.at(samples, quake, *lonlat)
     untrained = "Untrained earthquake model", _untrained_share(region, samples, quake, shakemap)
-    held_out, evaluation = _evaluate(data, shaken, scheme, options, untrained)
-    model = shaken.fit(scheme, held_out, options.seed)
+    votes, evaluation = _evaluate(data, shaken, scheme, options, untrained)
+    model = shaken.fit(scheme, shaken.vote_rate(votes), options.seed)
     files = inventory.path, inventory.mapped_area, shakemap_path
     card = make_card(evaluation, context.now(), options.seed, *files)
     card |= {"scheme": scheme, "range": model.training.to_card()}
@@ -71,7 +71,7 @@ def train_coseismic(
         scores = map_tiles(ForestMap(region, model, quake, shakemap).score, tiles)
         write_raster(path, region.grid, zip(tiles, scores, strict=True))
         mapped, name = MappedIndex(region, path), context.config.region.name
-        report = coseismic_report(name, evaluation, quake, held_out, card, mapped)
+        report = coseismic_report(name, evaluation, quake, model.probability(votes), card, mapped)
         return shelve(context, "coseismic", model.to_arrays(), card, path, report)
 
 
@@ -91,8 +91,9 @@ def score_table(
     shaken = ShakenSamples.at(data.samples, quake, *table.lonlat)
     if not shaken.inputs(scheme).factors:
         raise InputError(f"{table.path.name} has no column that scheme {scheme} uses")
-    held_out, evaluation = _evaluate(data, shaken, scheme, options, None)
+    votes, evaluation = _evaluate(data, shaken, scheme, options, None)
     card = make_card(evaluation, system_time(), options.seed, table.path) | {"scheme": scheme}
+    held_out = prior_corrected(votes, shaken.vote_rate(votes), SAMPLE_RATE)
     report = coseismic_report(table.path.name, evaluation, quake, held_out, card, None)
     return report_only(card, report, report_path)
 
@@ -110,7 +111,7 @@ def _evaluate(
     options: Options,
     untrained: tuple[str, NDArray[Any]] | None,
 ) -> tuple[Index, Evaluation]:
-    """Also the forest's own scores on held-out blocks."""
+    """Also the forest's own votes on held-out blocks."""
     if (nearest_km := shaken.km[shaken.samples.slid].min()) > MAX_DISTANCE_KM:
         raise InputError(
             f"the epicentre is {nearest_km:,.0f} km from the nearest landslide: "

@@ -10,9 +10,9 @@ from models.coseismic import (
     apparent_rate,
     fit_as_published,
     fit_coseismic,
-    fit_scheme,
     scheme_samples,
 )
+from models.learning.forest import fit_to_samples
 from models.learning.samples import Samples
 from models.learning.splits import Folds
 from models.learning.validation import Index, predict_held_out
@@ -22,7 +22,7 @@ from services.region.region import Region
 from warning.training.sampling import factor_names
 
 # Each nearly repeats another factor, and every input costs time after an earthquake.
-_REDUNDANT = ("curvature", "profile_curvature", "plan_curvature", "drainage_area")
+_REDUNDANT = ("curvature", "drainage_area")
 
 
 @dataclass(frozen=True)
@@ -43,17 +43,21 @@ class ShakenSamples:
         return scheme_samples(self.samples, scheme, self.km, self.azimuth)
 
     def held_out(self, scheme: str, folds: Folds, seed: int, as_published: bool = False) -> Index:
-        fit = fit_as_published if as_published else fit_scheme
+        """Each sample's vote."""
+        inputs, fit = self.inputs(scheme), fit_as_published if as_published else fit_to_samples
         return predict_held_out(
-            self.inputs(scheme),
+            inputs if as_published else inputs.with_compass(),
             folds,
             lambda seen, unseen: fit(seen, seed).predict(unseen.layers.T),
         )
 
-    def fit(self, scheme: str, held_out: Index, seed: int) -> CoseismicModel:
-        samples = self.samples
-        rate = apparent_rate(held_out, samples.slid, samples.true_rate)
-        return fit_coseismic(samples, scheme, self.quake, self.km, self.azimuth, rate, seed)
+    def vote_rate(self, held_out: Index) -> float:
+        return apparent_rate(held_out, self.samples.slid, self.samples.true_rate)
+
+    def fit(self, scheme: str, vote_rate: float, seed: int) -> CoseismicModel:
+        return fit_coseismic(
+            self.samples, scheme, self.quake, self.km, self.azimuth, vote_rate, seed
+        )
 
 
 def forest_factors(region: Region, wanted: Sequence[str] = ()) -> list[str]:

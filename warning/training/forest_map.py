@@ -39,10 +39,10 @@ class ForestMap:
 
     def score(self, tile: Tile) -> Cells:
         """The paper's probability, from 0 to 1; NaN where the forest abstains."""
-        score = np.full(tile.shape, np.nan, np.float32)
+        vote = np.full(tile.shape, np.nan, np.float32)
         for forest, layers in self.passes(tile):
-            np.fmax(score, forest.predict_tile(layers), out=score)
-        return score
+            np.fmax(vote, forest.predict_tile(layers), out=vote)
+        return np.asarray(self.model.probability(vote), np.float32)
 
     def share(self, score: Floats) -> Floats:
         """The share of area that is expected to slide."""

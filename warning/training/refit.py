@@ -54,7 +54,7 @@ def refit(
     if first_estimate:
         first = MappedIndex(region, first_estimate).at(samples.x_m, samples.y_m)
     return Refit(
-        ForestMap(region, shaken.fit(SCHEME, held_out, seed), quake),
+        ForestMap(region, shaken.fit(SCHEME, shaken.vote_rate(held_out), seed), quake),
         data.landslides,
         auc(samples.slid, held_out),
         None if first is None else auc(samples.slid, first),

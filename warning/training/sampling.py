@@ -23,8 +23,8 @@ from services.region.tiles import map_locally
 MIN_LANDSLIDES = 20
 MIN_BLOCKS = 3  # with fewer, holding one out can leave nothing to learn from
 MAX_LANDSLIDE_CELLS = 20_000
-STABLE_CELLS = (2_000, 50_000)  # the fewest and the most
-STABLE_PER_LANDSLIDE_CELL = 6
+STABLE_CELLS = (2_000, 60_000)  # the fewest and the most
+STABLE_PER_LANDSLIDE_CELL = 12
 SURROUNDINGS_M = 5000.0
 
 
