@@ -158,8 +158,8 @@ def _ground(base: Basemap, styles: list[int], classes: Classes | None) -> NDArra
         palette += [rgb(colour) for colour in _class_colours(len(classes.breaks))]
     shaded = np.array(palette)[:, None] * (np.arange(256, dtype=np.float32) / 255)[:, None]
     shaded[:, 0] = rgb(_OFF_THE_MAP)
-    table: NDArray[np.uint8] = shaded.astype(np.uint8).reshape(-1, 3)
-    return table.take(which.astype(np.intp) * 256 + shade, axis=0)
+    table = shaded.astype(np.uint8).reshape(-1, 3)
+    return np.asarray(table.take(which.astype(np.intp) * 256 + shade, axis=0))
 
 
 @cache
