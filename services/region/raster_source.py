@@ -116,7 +116,7 @@ class RasterSource:
         values, steps = self._read_thinned(window, factor, order)
         rows = _at_cells((rows + 0.5 - window.row) / steps[0] - 0.5, tile)
         cols = _at_cells((cols + 0.5 - window.col) / steps[1] - 0.5, tile)
-        return interpolate(values, rows, cols, order)  # type: ignore[no-any-return]
+        return interpolate(values, rows, cols, order)
 
     def _read_thinned(
         self, window: Tile, factor: int, order: int

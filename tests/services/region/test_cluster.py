@@ -16,8 +16,10 @@ import shapely
 from distributed import Client
 
 from models.grid import Grid
+from models.quake.shaking import Earthquake
 from services.errors import InputError
 from services.region.tiles import map_tiles, use_cluster
+from tests.inventories import shelve_forest
 from tests.regions import SMALL_GRID, hills, save_raster, save_shapes, small_region
 from tests.standins.server import free_port
 from warning.triggers.earthquake.manual import assess_by_hand
@@ -94,9 +96,13 @@ def test_a_cluster_prepares_and_assesses_as_one_machine_does(cluster, tmp_path, 
     for name, settings in {"local": toml, "remote": toml + remote}.items():
         use_cluster(None)
         context = small_region(tmp_path / name, settings, grid=grid)
-        with rasterio.open(assess_by_hand(context, quake)["map"]) as raster:
-            layers = {layer: context.region.read(layer) for layer in context.region.layers}
-            results.append(layers | {"earthquake": raster.read(1)})
+        shelve_forest(context, Earthquake(**quake))
+        rasters = {layer: context.region.read(layer) for layer in context.region.layers}
+        assessed = assess_by_hand(context, quake)
+        for key in ("map", "forest_map"):
+            with rasterio.open(assessed[key]) as raster:
+                rasters[key] = raster.read(1)
+        results.append(rasters)
     np.testing.assert_equal(*results)
     assert "computing on this machine" not in caplog.text
     assert os.getpid() not in {pid for _, pid in map_tiles(square_and_process, range(9))}
