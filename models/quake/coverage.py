@@ -91,7 +91,8 @@ def cell_slope(heights_m: Floats, cell_m: float) -> Floats:
 
     def gradient(before: Floats, after: Floats) -> Floats:
         back, ahead = middle - before, after - middle
-        return (np.fmax(back, ahead) + np.fmin(back, ahead)) / (2 * cell_m)
+        rise: Floats = np.fmax(back, ahead) + np.fmin(back, ahead)
+        return rise / (2 * cell_m)
 
     east = gradient(heights_m[1:-1, :-2], heights_m[1:-1, 2:])
     south = gradient(heights_m[:-2, 1:-1], heights_m[2:, 1:-1])

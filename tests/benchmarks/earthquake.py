@@ -109,6 +109,7 @@ def script(home, quake, with_forest):
     from scipy.special import expit
     from scipy.stats import norm
 
+    from models.learning.samples import compass
     from models.quake.shaking import shaking_by_distance
     from tests.forests import as_scikit_learn
     from warning.training.forest_map import forest_for
@@ -161,8 +162,9 @@ def script(home, quake, with_forest):
             km, _ = model.training.carry_over(quake, distance_km(1).astype("float32"), None)
             known = ~np.isnan(km)
             inputs = [read(factor.name)[known] for factor in model.training.ground]
+            inputs = compass(model.training.ground, inputs)
             score = np.full(km.shape, np.nan, "float32")
-            score[known] = forest.predict(np.column_stack([*inputs, km[known]]))
+            score[known] = model.probability(forest.predict(np.column_stack([*inputs, km[known]])))
             write("forest.tif", score)
             found["forest_map_seconds"] = time.perf_counter() - started
 
