@@ -14,7 +14,7 @@ from warning.levels import DataState, Level, Trigger
 
 
 class Document(BaseModel):
-    model_config = ConfigDict(frozen=True, defer_build=True)
+    model_config = ConfigDict(frozen=True, defer_build=True, ser_json_inf_nan="strings")
 
 
 class Finding(Document):

@@ -1,8 +1,15 @@
 """Running the policy on what is stored, and recording what it decides."""
 
-from collections.abc import Sequence
+import hashlib
+from collections.abc import Iterator, Sequence
+from contextlib import suppress
+from datetime import datetime
+
+from pydantic import ValidationError
+from sqlalchemy import Connection
 
 from services.store import policy
+from services.store.sources import tell_operator
 from warning.assessment import Assessment
 from warning.context import Context
 from warning.policy.decide import decide
@@ -14,22 +21,48 @@ def evaluate(context: Context) -> Decision:
     """One transaction, so that an assessment is never taken in without its news being kept."""
     with context.store.write() as db:
         assessed, ruled = policy.undecided(db)
-        earlier = stored_state(db)
-        state, decision = decide(
-            earlier,
-            [Assessment.model_validate_json(document) for document in assessed],
-            [Override.model_validate_json(document) for document in ruled],
-            current_watch(context, db),
-        )
+        rulings = [Override.model_validate_json(document) for document in ruled]
+        watch = current_watch(context, db)
+        state = earlier = stored_state(db)
+        for batch in _batches(_readable(db, assessed, watch.now)):
+            state, decision = decide(state, batch, rulings, watch)
+            rulings = []
+            if decision.news or _outline(decision.zones) != _recorded_outline(db):
+                decision = decision.model_copy(update={"config_hash": context.config.hash})
+                document = decision.model_dump_json(exclude_defaults=True)
+                policy.add_decision(db, decision.at, bool(decision.news), document)
         if assessed or ruled or state != earlier:
             policy.save_state(db, state.model_dump_json())
-        last = policy.latest_decision_document(db)
-        recorded = Decision.model_validate_json(last).zones if last else []
-        if decision.news or _outline(decision.zones) != _outline(recorded):
-            decision = decision.model_copy(update={"config_hash": context.config.hash})
-            document = decision.model_dump_json(exclude_defaults=True)
-            policy.add_decision(db, decision.at, bool(decision.news), document)
     return decision
+
+
+def _readable(db: Connection, documents: list[str], now: datetime) -> Iterator[Assessment]:
+    """A damaged record must not hold back the warnings after it."""
+    for document in documents:
+        try:
+            yield Assessment.model_validate_json(document)
+        except ValidationError:
+            key = f"assessment:{hashlib.sha256(document.encode()).hexdigest()}"
+            text = f"It may hold a warning, and starts: {document[:500]}"
+            tell_operator(db, key, now, "An assessment cannot be read", text)
+
+
+def _batches(assessments: Iterator[Assessment]) -> Iterator[list[Assessment]]:
+    """After a crash, a thread's waiting notices and maps are each told, as they would have been."""
+    batch: list[Assessment] = []
+    for made in assessments:
+        if any(each.thread == made.thread and not each.can_wait for each in batch):
+            yield batch
+            batch = []
+        batch.append(made)
+    yield batch
+
+
+def _recorded_outline(db: Connection) -> list[object]:
+    with suppress(ValidationError):
+        last = Decision.model_validate_json(policy.latest_decision_document(db) or "")
+        return _outline(last.zones)
+    return []
 
 
 def _outline(zones: Sequence[ZoneStatus]) -> list[object]:

@@ -46,7 +46,7 @@ def _steepest_site(region: Region) -> Affine:
     slope = np.nan_to_num(region.read("slope", grid.whole))
     steepness = ndimage.uniform_filter(slope, side_cells, mode="constant")
     row, col = np.unravel_index(steepness.argmax(), steepness.shape)
-    west, north = grid.transform * (col - side_cells / 2, row - side_cells / 2)
+    west, north = grid.transform @ (col - side_cells / 2, row - side_cells / 2)
     return Affine(PIXEL_M, 0, west, 0, -PIXEL_M, north)
 
 
@@ -55,7 +55,7 @@ def _scars(
 ) -> NDArray[np.bool_]:
     """Ragged ovals that run down the steepest of some random spots."""
     cols, rows = random.uniform(60, PIXELS - 60, (2, 4 * SCARS))
-    slope_deg, aspect_deg = region.sample(["slope", "aspect"], *(transform * (cols, rows))).T
+    slope_deg, aspect_deg = region.sample(["slope", "aspect"], *(transform @ (cols, rows))).T
     south, east = np.mgrid[:PIXELS, :PIXELS]
     scars = np.zeros((PIXELS, PIXELS), bool)
     for spot in np.argsort(-slope_deg)[:SCARS]:
