@@ -31,6 +31,10 @@ def stored_state(db: Connection) -> PolicyState:
 def current_watch(context: Context, db: Connection) -> Watch:
     now, health = context.now(), source_health(db)
     sight = {trigger: _sight(trigger, health, now) for trigger in context.config.triggers}
+    if Trigger.IMAGERY in sight and len(sight) > 1:
+        # Scenes confirm landslides and do not foretell them, so their loss is not blindness.
+        fails = any(each.error for each in health if each.trigger == Trigger.IMAGERY)
+        sight[Trigger.IMAGERY] = DataState.DEGRADED if fails else DataState.CURRENT
     return Watch(read_manifest(context.region_dir).zone_names, sight, now, context.config.policy)
 
 

@@ -6,7 +6,7 @@ from datetime import datetime
 from sqlalchemy import Column, Connection, Integer, Table, Text, func, select
 
 from services.store.record import assessments, decisions
-from services.store.schema import UtcTime, metadata, upsert
+from services.store.schema import UtcTime, first_text, metadata, upsert
 
 overrides = Table(
     "overrides",
@@ -67,7 +67,7 @@ def add_decision(db: Connection, at: datetime, has_news: bool, document: str) ->
 
 
 def latest_decision_document(db: Connection) -> str | None:
-    return db.scalar(select(decisions.c.document).order_by(decisions.c.id.desc()).limit(1))
+    return first_text(db, select(decisions.c.document).order_by(decisions.c.id.desc()))
 
 
 def decisions_back_from(db: Connection, at: datetime) -> Generator[tuple[int, str], None, None]:

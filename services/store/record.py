@@ -4,7 +4,7 @@ from datetime import datetime
 
 from sqlalchemy import Boolean, Column, Connection, Integer, Table, Text, select
 
-from services.store.schema import UtcTime, insert_into, metadata
+from services.store.schema import UtcTime, first_text, insert_into, metadata
 
 assessments = Table(
     "assessments",
@@ -37,14 +37,14 @@ def add_assessment(
 
 
 def assessment_document(db: Connection, key: str) -> str | None:
-    return db.scalar(select(assessments.c.document).where(assessments.c.key == key))
+    return first_text(db, select(assessments.c.document).where(assessments.c.key == key))
 
 
 def latest_assessment_document(db: Connection, trigger: str, event: str | None) -> str | None:
     query = select(assessments.c.document).where(assessments.c.trigger == trigger)
     if event is not None:
         query = query.where(assessments.c.event == event)
-    return db.scalar(query.order_by(assessments.c.id.desc()).limit(1))
+    return first_text(db, query.order_by(assessments.c.id.desc()))
 
 
 def news_after(db: Connection, decision_id: int) -> list[tuple[int, str]]:

@@ -3,7 +3,7 @@
 from datetime import UTC, datetime
 from typing import Any
 
-from sqlalchemy import Connection, DateTime, Dialect, MetaData, Table, TypeDecorator
+from sqlalchemy import Connection, DateTime, Dialect, MetaData, Select, Table, TypeDecorator
 
 metadata = MetaData()
 
@@ -21,6 +21,11 @@ class UtcTime(TypeDecorator[datetime]):
 
     def process_result_value(self, value: datetime | None, dialect: Dialect) -> datetime | None:
         return value and value.replace(tzinfo=UTC)
+
+
+def first_text(db: Connection, query: Select[Any]) -> str | None:
+    text: str | None = db.scalar(query.limit(1))
+    return text
 
 
 def insert_into(db: Connection, table: Table) -> Any:

@@ -78,7 +78,4 @@ def _data_state(state: PolicyState, zone: str, watch: Watch) -> DataState:
         if rain is None or (rain.stale_at and watch.now > rain.stale_at):
             return DataState.NONE
         sight[Trigger.RAIN] = max(sight[Trigger.RAIN], rain.data)
-    if Trigger.IMAGERY in sight and len(sight) > 1:
-        # Scenes confirm landslides and do not foretell them, so their loss is not blindness.
-        sight[Trigger.IMAGERY] = min(sight[Trigger.IMAGERY], DataState.DEGRADED)
     return max(sight.values(), default=DataState.NONE)

@@ -1,13 +1,14 @@
 """Prometheus metrics. Each scrape reads the store, so a restart resets nothing."""
 
 import shutil
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from datetime import datetime
 
 from prometheus_client import CollectorRegistry, ProcessCollector, generate_latest
 from prometheus_client.core import CounterMetricFamily, GaugeMetricFamily, Metric
 from prometheus_client.registry import Collector
 
+from services.store.sources import SourceHealth
 from warning.context import Context
 from warning.levels import Trigger
 from warning.situation import Situation, read_situation
@@ -82,42 +83,40 @@ def _zones(situation: Situation, triggers: list[Trigger]) -> Iterator[Metric]:
 
 
 def _sources(situation: Situation) -> Iterator[Metric]:
-    sources, now = situation.sources, situation.now
-    for name, meaning, values in [
-        (
-            "up",
-            "1 if the last attempt succeeded and is recent.",
-            [each.is_fresh(now) and not each.error for each in sources],
-        ),
-        (
-            "last_success_timestamp_seconds",
-            "0 if it has never succeeded.",
-            [_timestamp(each.succeeded_at) for each in sources],
-        ),
-        (
-            "last_attempt_timestamp_seconds",
-            "0 if it has never been tried.",
-            [_timestamp(each.attempted_at) for each in sources],
-        ),
-        (
-            "newest_data_timestamp_seconds",
-            "Time of its newest observation; 0 if unknown.",
-            [_timestamp(each.observed_at) for each in sources],
-        ),
-        (
-            "stale_after_seconds",
-            "How long it may go without a success.",
-            [each.stale_after_seconds for each in sources],
-        ),
-        (
-            "duration_seconds",
-            "How long its last attempt took.",
-            [each.duration_seconds or 0 for each in sources],
-        ),
-    ]:
-        labels = ([each.name, each.trigger] for each in sources)
-        series = zip(labels, values, strict=True)
-        yield _gauges(f"source_{name}", meaning, ["source", "trigger"], series)
+    def each(name: str, meaning: str, value: Callable[[SourceHealth], float]) -> Metric:
+        series = (([source.name, source.trigger], value(source)) for source in situation.sources)
+        return _gauges(f"source_{name}", meaning, ["source", "trigger"], series)
+
+    yield each(
+        "up",
+        "1 if the last attempt succeeded and is recent.",
+        lambda source: source.is_fresh(situation.now) and not source.error,
+    )
+    yield each(
+        "last_success_timestamp_seconds",
+        "0 if it has never succeeded.",
+        lambda source: _timestamp(source.succeeded_at),
+    )
+    yield each(
+        "last_attempt_timestamp_seconds",
+        "0 if it has never been tried.",
+        lambda source: _timestamp(source.attempted_at),
+    )
+    yield each(
+        "newest_data_timestamp_seconds",
+        "Time of its newest observation; 0 if unknown.",
+        lambda source: _timestamp(source.observed_at),
+    )
+    yield each(
+        "stale_after_seconds",
+        "How long it may go without a success.",
+        lambda source: source.stale_after_seconds,
+    )
+    yield each(
+        "duration_seconds",
+        "How long its last attempt took.",
+        lambda source: source.duration_seconds or 0,
+    )
 
 
 def _deliveries(situation: Situation) -> Iterator[Metric]:

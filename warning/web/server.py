@@ -3,7 +3,7 @@
 import logging
 import threading
 
-from waitress import create_server
+from waitress.server import create_server
 
 from warning.context import Context
 from warning.web.app import Liveness, create_app
