@@ -1,5 +1,6 @@
 """Ground as the region's grid has it, as the store keeps it and as a catalogue wants it."""
 
+import heapq
 from collections.abc import Iterable, Iterator
 from typing import Any, Generic, NamedTuple, TypeVar
 
@@ -46,6 +47,23 @@ def polygons(shapes: Any) -> Any:
     return shapely.buffer(shapely.make_valid(shapes, method="structure", keep_collapsed=False), 0)
 
 
+def rough(ground: Geometry) -> Geometry:
+    """Without the specks and the fine edges of cloud, which choosing scenes does not need."""
+    if ground.is_empty:
+        return ground
+    detail_m = ground.envelope.length / 1000
+
+    def notable(ring: Any) -> bool:
+        return bool(shapely.Polygon(ring).area > (2 * detail_m) ** 2)
+
+    parts = [
+        shapely.Polygon(part.exterior, list(filter(notable, part.interiors)))
+        for part in shapely.get_parts(ground)
+        if notable(part.exterior)
+    ]
+    return union(polygons(shapely.simplify(np.array(parts, object), detail_m)))
+
+
 def plain(ground: Geometry, margin_m: float = 100) -> Geometry:
     """An outline around the ground with few vertices and no holes, as clipping requires."""
     while True:
@@ -79,16 +97,22 @@ def cover(
     ground: Geometry, options: Iterable[Option[T]], least_m2: float
 ) -> Iterator[tuple[T, Geometry]]:
     """The best scene for the ground and the part that it shows, then the best for the rest."""
-    remaining = list(options)
-    while True:
-        parts = [(option, option.shows & ground) for option in remaining]
-        parts = [(option, part) for option, part in parts if part.area >= max(least_m2, 1)]
-        if not parts:
-            return
-        best, part = max(parts, key=lambda each: each[1].area * _worth(each[0]))
-        yield best.scene, polygons(part)
-        ground = polygons(ground - best.shows)
-        remaining = [option for option, _ in parts if option is not best]
+    least_m2, listed = max(least_m2, 1), list(options)
+    # What a scene adds can only shrink, so most need no second look at the intricate ground.
+    queue = [
+        (-min(each.shows.area, ground.area) * _worth(each), n) for n, each in enumerate(listed)
+    ]
+    heapq.heapify(queue)
+    while queue and ground.area >= least_m2:
+        option = listed[number := heapq.heappop(queue)[1]]
+        part = option.shows & ground
+        if part.area < least_m2:
+            continue
+        if queue and (place := (-part.area * _worth(option), number)) > queue[0]:
+            heapq.heappush(queue, place)
+            continue
+        yield option.scene, polygons(part)
+        ground = polygons(ground - option.shows)
 
 
 def _worth(option: Option[T]) -> float:

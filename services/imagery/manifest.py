@@ -52,7 +52,7 @@ def read_manifest(path: Path) -> list[Promise]:
         return [
             Promise(
                 last_part(entry["path"]),
-                int(entry["size"]) if "size" in entry else None,
+                entry["size"] if isinstance(entry.get("size"), int) else None,
                 {name: digest.lower() for name, digest in entry.get("digests", {}).items()},
             )
             for entry in json.loads(path.read_bytes())["files"]

@@ -42,3 +42,11 @@ def test_ground_across_the_date_line_is_stored_whole_and_sent_in_two():
     assert len(halves.geoms) == 2 and halves.area < 1
     assert (halves.bounds[0], halves.bounds[2]) == (-180, 180)
     assert (ground.on_grid(halves, TAVEUNI) & box).area == pytest.approx(box.area, rel=1e-3)
+
+
+def test_a_rough_outline_keeps_a_cloud_and_drops_the_specks():
+    scene, cloud = shapely.box(0, 0, 30_000, 20_000), shapely.Point(9000, 9000).buffer(1500)
+    specks = shapely.buffer(shapely.centroid(patches(0, 2000)), 40)
+    rough = ground.rough(scene - cloud - ground.union(specks))
+    assert shapely.get_num_coordinates(rough) < 100
+    assert rough.area == pytest.approx((scene - cloud).area, rel=0.003)

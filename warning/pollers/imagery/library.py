@@ -64,7 +64,7 @@ def hold(
         context.relative(folder / scene.path.name),
         acquired_at,
         context.now(),
-        ground.stored(clear, grid),
+        ground.stored(ground.rough(clear), grid),
         has_mask=scene.mask is not None,
         is_baseline=is_baseline,
     )

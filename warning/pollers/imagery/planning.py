@@ -56,8 +56,8 @@ def plan_orders(context: Context, supplier: Supplier, want: Want) -> None:
         return [each for each, _ in before.choose(missing, before.options(missing))]
 
     order(befores(area & after.covered()))  # where the first choice proved cloudy
-    options = after.options(area - after.covered())
-    offered = ground.union(option.shows for option in options)
+    options = after.options(unseen := area - after.covered())
+    offered = ground.polygons(ground.union(option.shows for option in options) & unseen)
     urgent = _most_urgent(want.areas, offered, left_km2() / COST_PER_KM2 * 1e6)
     chosen = list(after.choose(urgent, options))
     # One "before" often serves several "afters", and each clip has a least charge.
@@ -122,7 +122,7 @@ class _Period:
         return ground.restored_union(held + coming, self.context.region.grid)
 
     def options(self, missing: Geometry) -> list[Option[Offer]]:
-        """Each scene on offer, with the missing ground that is worth ordering from it."""
+        """Each scene on offer, with its ground that is still worth ordering, if any is missing."""
         if missing.area < _least_m2(self.area):
             return []
         grid, options = self.context.region.grid, []
@@ -133,10 +133,9 @@ class _Period:
             bought[order.item] |= clip
             again = [clip, *(ground.polygons(each & clip) for each in tried)]
             tried = [each | more for each, more in zip(tried, again, strict=False)]
-        for_any, for_clear = missing - tried[TRIES - 1], missing - tried[-1]
         for offer in self._offers:
-            worth_trying = for_clear if offer.clear_fraction >= CLEAR_FRACTION else for_any
-            shows = (ground.on_grid(offer.footprint, grid) - bought[offer.item]) & worth_trying
+            given_up = tried[-1 if offer.clear_fraction >= CLEAR_FRACTION else TRIES - 1]
+            shows = ground.on_grid(offer.footprint, grid) - bought[offer.item] - given_up
             days_off = (self.end - offer.acquired_at) / timedelta(days=1)
             options.append(Option(offer, ground.polygons(shows), days_off, offer.clear_fraction))
         return options
