@@ -274,3 +274,11 @@ def test_a_crash_after_either_assessment_repeats_no_mail(watch, published):
         steps.assess(watch.context, Trigger.EARTHQUAKE, publish)
     watch.restart()
     assert kinds(watch.tick()) == ["notice", "bulletin"]
+
+
+def test_a_clock_far_ahead_does_not_make_a_known_event_new(watch):
+    watch.usgs.add("us1", *HERE, 7.6)
+    watch.tick()
+    watch.usgs.generated = watch.clock()
+    assert "notice" not in kinds(watch.tick(days=400))
+    assert len(watch.quakes) == 1

@@ -4,7 +4,7 @@ import re
 import threading
 from collections.abc import Iterator
 from contextlib import contextmanager
-from datetime import datetime, timedelta
+from datetime import UTC, datetime, timedelta
 from itertools import count
 
 from sqlalchemy import Connection
@@ -17,6 +17,7 @@ from warning.context import Context
 from warning.levels import Level, Trigger
 
 REMEMBER = timedelta(days=35)  # longer than any feed's span
+_EARLIEST = datetime(1000, 1, 1, tzinfo=UTC)
 
 # Two agencies' first solutions for one earthquake can be this far apart.
 SAME_SECONDS, SAME_KM, SAME_MAGNITUDE = 20, 100, 1.5
@@ -111,11 +112,12 @@ class Catalogue:
 
 
 @contextmanager
-def editing(context: Context, since: datetime | None = None) -> Iterator[Catalogue]:
-    """The recent earthquakes, in one transaction."""
+def editing(context: Context, reports: list[Report]) -> Iterator[Catalogue]:
+    """In one transaction, the recent earthquakes: by the clock, and by the reports' own times."""
     now = context.now()
+    earliest = min([now, *(report.origin.time for report in reports if report.origin)])
     with _editing, context.store.write() as db:
-        catalogue = Catalogue(db, now, (since or now) - REMEMBER)
+        catalogue = Catalogue(db, now, max(earliest, _EARLIEST) - REMEMBER)
         yield catalogue
         catalogue.save()
 
@@ -135,7 +137,7 @@ def put_earthquake(
         time=time, latitude=latitude, longitude=longitude, magnitude=magnitude, depth_km=depth_km
     )
     report = Report(source="simulated", id=f"{time:%Y%m%dT%H%M%S}", origin=origin, place=place)
-    with editing(context, time) as catalogue:
+    with editing(context, [report]) as catalogue:
         catalogue.take([report], {report.id})
         return next(key for key, quake in catalogue.quakes.items() if report.id in _all_ids(quake))
 

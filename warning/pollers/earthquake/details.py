@@ -54,7 +54,7 @@ def _refresh(settings: EarthquakesConfig, context: Context, quake: Quake) -> Non
         return
     # While an event is in the feed, its origin comes from there alone.
     if not known.listed:
-        with editing(context) as catalogue:
+        with editing(context, [known]) as catalogue:
             catalogue.take([detail.report.model_copy(update={"listed": False})], set())
     if detail.report.retracted or quake.magnitude < PRODUCT_MAGNITUDE:
         return
@@ -66,5 +66,5 @@ def _refresh(settings: EarthquakesConfig, context: Context, quake: Quake) -> Non
         )
         complete_ms = detail.report.updated_ms
     finally:
-        with editing(context) as catalogue:
+        with editing(context, [known]) as catalogue:
             catalogue.change(quake.key, products=found, products_ms=complete_ms)

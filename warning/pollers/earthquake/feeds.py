@@ -32,7 +32,7 @@ def poll_usgs(settings: EarthquakesConfig, context: Context) -> datetime:
     if not feed.reports and cursor and cursor["events"] >= _BUSY_FEED:
         raise SourceUnavailable(f"USGS's feed is empty, though it held {cursor['events']} events")
     wanted, fault = _near(context, feed.reports), _staleness(settings, context, feed)
-    with editing(context) as catalogue:
+    with editing(context, feed.reports) as catalogue:
         catalogue.take(feed.reports, wanted, backlog=cursor is None)
         if fault is None:
             since = feed.generated_at - usgs.FEED_SPANS[span] + _EDGE
@@ -58,7 +58,7 @@ def poll_agency(agency: AgencyConfig, context: Context) -> None:
     since = max(min(last, now) - FDSN_SPAN, now - usgs.FEED_SPANS["month"])
     reports = _read_agency(agency, context, since)
     wanted = _near(context, reports)
-    with editing(context) as catalogue:
+    with editing(context, reports) as catalogue:
         catalogue.take(reports, wanted, backlog=cursor is None)
         catalogue.unlist_missing(agency.name, reports, datetime.min.replace(tzinfo=now.tzinfo))
         save_cursor(catalogue.db, name, {"at": now.isoformat()})
