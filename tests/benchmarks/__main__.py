@@ -42,7 +42,11 @@ def table_line(row):
             f"{row.ratio:.1f}x",
         ]
     targets = ", ".join(text if met else f"{text} MISSED" for text, met in row.targets())
-    ours = [row.job, f"{row.ours.seconds:.3g}", f"{row.ours.peak_mb:.0f}"]
+    ours = [
+        row.job,
+        f"{row.ours.seconds:.3g}",
+        f"{row.ours.peak_mb:.0f}" if row.ours.peak_mb else "",
+    ]
     return "| " + " | ".join([*ours, *baseline, targets, row.agreement]) + " |"
 
 

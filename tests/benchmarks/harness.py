@@ -17,7 +17,7 @@ from statistics import median
 @dataclass
 class Timing:
     seconds: float
-    peak_mb: float
+    peak_mb: float | None
     result: object = None
 
 
