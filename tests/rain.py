@@ -1,12 +1,13 @@
 """A small region with gauges and a clock, for tests of the rain trigger, hindcast and training."""
 
+import email.policy
 from datetime import date, datetime, time, timedelta
 
 import numpy as np
 
 from services.rain.ingest import Receipt, store_days
 from services.store.rain import Station, Status
-from tests.regions import SMALL_GRID, small_region
+from tests.regions import SMALL_GRID, configured, small_region
 from warning import steps
 from warning.assessment import latest_assessment
 from warning.evaluation import evaluate
@@ -30,11 +31,14 @@ MODEL = station_at("Model point", 3.6, kind="model", source="open-meteo")
 class Valley:
     """Its clock starts at 08:00 on TODAY."""
 
-    def __init__(self, folder, hazard="", region="", make=small_region, **options):
+    def __init__(self, folder, hazard="", region="", make=small_region, timezone=None, **options):
         toml = f'{region}\n[rainfall]\ninbox = "inbox"\n[rainfall.hazard]\n{hazard}\n'
         toml += '[[recipients]]\nemail = "duty@example.org"\n'
         self.folder, self.now = folder, datetime.fromisoformat("2024-01-01T00:00Z")
         self.context = make(folder, extra_toml=toml, now=lambda: self.now, **options)
+        if timezone:
+            config = (folder / "config.toml").read_text().replace("Asia/Karachi", timezone)
+            self.context = configured(folder, config, now=lambda: self.now)
         (folder / "inbox").mkdir(exist_ok=True)
         self.set_clock(TODAY)
 
@@ -70,6 +74,14 @@ class Valley:
         for station, mm in totals.items():
             self.report(station, [mm])
         return self.assess()
+
+    def bulletins(self):
+        """The subjects of those mailed so far, in no order."""
+        files = self.context.state_dir.rglob("*.eml")
+        mails = [
+            email.message_from_bytes(f.read_bytes(), policy=email.policy.default) for f in files
+        ]
+        return [mail["Subject"] for mail in mails if mail["X-Slopewatch-Kind"] == "bulletin"]
 
     def zones(self):
         return {

@@ -1,6 +1,7 @@
 """Catalogues of dated landslides: a plain table, an agency's incident list or NASA's GLC."""
 
 from dataclasses import dataclass
+from datetime import date
 from pathlib import Path
 
 import numpy as np
@@ -44,6 +45,14 @@ class Catalogue:
     y: Coordinates
     precise: NDArray[np.bool_]  # the position is good to 1 km, for all that the file says
     notes: list[str]  # on what was left out
+
+    def up_to(self, last: date) -> "Catalogue":
+        kept = self.days <= np.datetime64(last)
+        if not kept.any():
+            raise InputError(f"{self.name} has no landslide up to {last}")
+        columns = (self.days, self.counts, self.x, self.y, self.precise)
+        days, counts, x, y, precise = (np.asarray(column)[kept] for column in columns)
+        return Catalogue(self.name, days, counts, x, y, precise, self.notes)
 
 
 def read_catalogue(path: Path, grid: Grid, options: CatalogueOptions) -> Catalogue:

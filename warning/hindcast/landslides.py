@@ -11,7 +11,8 @@ from services.region.region import Region
 from warning.triggers.rain.basis import Days
 
 # A catalogue with no entry for so long was not being kept.
-LONGEST_QUIET = np.timedelta64(3 * 365, "D")
+LONGEST_QUIET = np.timedelta64(5, "Y")
+STRAY_SHARE = 0.1
 
 
 @dataclass(frozen=True)
@@ -37,16 +38,19 @@ def count_landslides(catalogue: Catalogue, region: Region, days: Days) -> Landsl
     day = (catalogue.days - days[0]).astype(np.int64)
     inside = (zone >= 0) & (day >= 0) & (day < len(days))
     counts = np.zeros((len(region.zone_names) if by_zone else 1, len(days)), np.int64)
+    recorded = _kept(catalogue.days, days)
     np.add.at(counts, (zone[inside], day[inside]), catalogue.counts[inside])
-    return Landslides(counts, by_zone, _kept(np.unique(catalogue.days), days), notes)
+    return Landslides(counts, by_zone, recorded, notes)
 
 
 def _kept(entries: Days, days: Days) -> Flags:
-    """The years from the first entry to the last, but for long spells without any."""
-    years = days.astype("datetime64[Y]")
-    first, last = entries[[0, -1]].astype("datetime64[Y]")
-    after = np.searchsorted(entries, days).clip(0, len(entries) - 1)
-    before = (np.searchsorted(entries, days, "right") - 1).clip(0)
-    spell = entries[after] - entries[before]
-    near = np.isin(years, entries.astype("datetime64[Y]"))
-    return np.asarray((years >= first) & (years <= last) & (near | (spell <= LONGEST_QUIET)))
+    """The years from the first entry to the last, but for long spells without any.
+
+    A first or last year with a tenth of the usual entries holds strays, and was not kept.
+    """
+    years, entered = np.unique(entries.astype("datetime64[Y]"), return_counts=True)
+    first, last = years[entered >= STRAY_SHARE * np.median(entered)][[0, -1]]
+    year = days.astype("datetime64[Y]")
+    after = years[np.searchsorted(years, year).clip(0, len(years) - 1)]
+    before = years[(np.searchsorted(years, year, "right") - 1).clip(0)]
+    return np.asarray((year >= first) & (year <= last) & (after - before <= LONGEST_QUIET))

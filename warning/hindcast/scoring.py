@@ -45,8 +45,8 @@ def summarise(hindcast: Hindcast, landslides: Landslides | None) -> dict[str, An
         "zones": zones,
         "notes": hindcast.notes + (landslides.notes if landslides else []),
     }
-    if landslides and not landslides.counts.any():
-        summary["notes"].append("The catalogue has no landslide in this period.")
+    if landslides and not landslides.counts[:, landslides.recorded].any():
+        summary["notes"].append("The catalogue does not cover this period, so nothing is scored.")
     elif landslides:
         summary["scores"] = _scores(hindcast, landslides)
         for zone, warned, counts in zip(zones, levels > 0, landslides.counts, strict=False):

@@ -15,7 +15,7 @@ from services.errors import InputError
 from services.files.catalogues import Catalogue
 from warning.context import Context
 from warning.hindcast.landslides import count_landslides
-from warning.hindcast.replay import Past, held_levels, load_past, zone_days
+from warning.hindcast.replay import MAX_YEARS, Past, held_levels, load_past, zone_days
 from warning.hindcast.report import YEAR_DAYS
 from warning.hindcast.scoring import WARNING_LEVELS
 from warning.progress import say
@@ -44,12 +44,12 @@ def train_rainfall(
             f"warning days a year must be above 0, at most {MAX_DAYS_A_YEAR}, and fall from yellow "
             "to orange to red"
         )
+    until = until or context.now().date()
+    catalogue = catalogue.up_to(until)
     basis = basis_in_use(context).untrained()
     if np.isnan(basis.ground.zone_lsi).all():
         raise InputError("no zone has enough steep ground to be warned")
-    past = load_past(
-        context, basis, *_period(context, catalogue, until), MEMORY_DAYS + warm_up_days(basis)
-    )
+    past = load_past(context, basis, *_period(catalogue, until), MEMORY_DAYS + warm_up_days(basis))
     landslides = count_landslides(catalogue, basis.terrain.lsi.region, past.days)
     samples, sites = draw_samples(basis, past, landslides), landslide_sites(basis, past, catalogue)
     slid = samples.counts > 0
@@ -91,6 +91,7 @@ def train_rainfall(
         "auc_untrained": yardstick,
         "in_use": in_use,
         "intercept": fitted.model.intercept,
+        "power": fitted.model.power,
         "lsi_weight": fitted.model.lsi_weight,
         **fitted.details,
         "levels": {
@@ -110,12 +111,10 @@ def train_rainfall(
     return {"model": shelved.id, "report": str(shelved.file("report.html"))} | card
 
 
-def _period(context: Context, catalogue: Catalogue, until: date | None) -> tuple[date, date]:
-    last = min(date(catalogue.days.max().item().year, 12, 31), until or context.now().date())
-    first = date(max(catalogue.days.min().item().year, last.year - 150), 1, 1)
-    if catalogue.days.min().item() > last:
-        raise InputError(f"{catalogue.name} has no landslide up to {last}")
-    return first, last
+def _period(catalogue: Catalogue, until: date) -> tuple[date, date]:
+    """The catalogue's years, as far back as a replay goes."""
+    last = min(date(catalogue.days.max().item().year, 12, 31), until)
+    return date(max(catalogue.days.min().item().year, last.year - MAX_YEARS), 1, 1), last
 
 
 def _days_a_year(warned: Flags, counted: Flags) -> float:

@@ -29,7 +29,8 @@ Method = Callable[[Samples, Sites, Ground], Fitted]
 
 
 def long_memory(samples: Samples, sites: Sites, ground: Ground) -> Fitted:
-    model = fitting.fit_long_memory(samples.windows, samples.counts, samples.weight)
+    days = samples.windows, samples.counts, samples.weight
+    model = fitting.fit_long_memory(*days, fitting.best_power(*days, samples.day))
     lsi = sites.lsi[_rows_of(sites, samples) >= 0]
     fitted = len(lsi) >= MIN_SITES
     weight = fitting.fit_lsi_weight(lsi, sites.ground_lsi) if fitted else None

@@ -61,7 +61,11 @@ def rainfall_report(
         }
     )
     terms = {"intercept": card["intercept"], **card["terms"], "LSI": card["lsi_weight"]}
-    report.table(["Term", "Weight"], terms.items())
+    report.table(
+        ["Term", "Weight"],
+        terms.items(),
+        f"Each rain term is over the gauge's scale, to the power {card['power']:g}.",
+    )
     if "decay" in card:
         _add_procedure(report, card)
     for note in card["notes"]:
