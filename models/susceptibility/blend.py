@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 from models.learning.calibration import Calibration, expit
 from models.learning.samples import POSITION, Layers, Samples
 from models.learning.scores import auc
-from models.learning.splits import held_out
+from models.learning.splits import Folds, held_out
 from models.learning.validation import HeldOut, Index, Splits, predict_held_out
 from models.susceptibility.frequency_ratio import FrequencyRatio
 from models.susceptibility.networks import Logistic, Perceptron
@@ -85,10 +85,7 @@ def compare(
     )
 
     chosen = _choose({name: blocked[name] for name in methods}, slid)
-    nested = np.empty(len(samples), np.float32)
-    for seen, unseen in held_out(splits.blocked):
-        theirs = _choose({name: blocked[name][seen] for name in methods}, slid[seen])
-        nested[unseen] = _mean(blocked, theirs)[unseen]
+    nested = chosen_by_other_folds({name: blocked[name] for name in methods}, slid, splits.blocked)
     scale = Calibration.fit(_mean(blocked, chosen), slid)
     models = fit(samples)
     fitted()
@@ -100,6 +97,17 @@ def compare(
     )
     result = HeldOut(scale.log_odds(nested), scale.log_odds(_mean(random, chosen)))
     return Comparison({n: HeldOut(blocked[n], random[n]) for n in names}, result, blend, models)
+
+
+def chosen_by_other_folds(
+    log_odds: Mapping[str, Index], slid: NDArray[np.bool_], folds: Folds
+) -> Index:
+    """Scoring the winner on the samples that it won on would count its luck as skill."""
+    nested = np.empty(len(slid), np.float32)
+    for seen, unseen in held_out(folds):
+        theirs = _choose({name: index[seen] for name, index in log_odds.items()}, slid[seen])
+        nested[unseen] = _mean(log_odds, theirs)[unseen]
+    return nested
 
 
 def _fit_methods(

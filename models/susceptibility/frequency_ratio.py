@@ -66,13 +66,9 @@ class FrequencyRatio:
     def fit(cls, samples: Samples, seed: int = 0) -> Self:
         return cls([Ratios.fit(samples, index) for index in range(len(samples.factors))])
 
-    def total(self, layers: Layers) -> Layers:
+    def index(self, layers: Layers) -> Layers:
         """The paper's index: the sum of the ratios."""
         total = np.zeros(layers.shape[1:], np.float32)
         for table, layer in zip(self.tables, layers, strict=True):
             total += table.of(layer)
         return total
-
-    def index(self, layers: Layers) -> Layers:
-        """The log of the mean ratio, which ranks alike and is 0 on average ground."""
-        return np.log(np.maximum(self.total(layers) / len(self.tables), 1e-3))

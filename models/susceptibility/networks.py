@@ -28,7 +28,8 @@ class Logistic:
         from sklearn.linear_model import LogisticRegression
 
         scaling = Scaling.fit(samples)
-        fitted = LogisticRegression(solver="newton-cholesky").fit(
+        # Many terrain factors are near copies, which a weak penalty would set against each other.
+        fitted = LogisticRegression(C=0.1, solver="newton-cholesky").fit(
             scaling.design(samples.layers).T.astype(float), samples.slid, samples.weights_at()
         )
         return cls(scaling, fitted.coef_[0].astype(np.float32), float(fitted.intercept_[0]))

@@ -24,6 +24,7 @@ TOURNAMENT_SAMPLES = 12_000
 ROUNDS = 40
 FRACTION = 0.5  # of what is left that one feature may take in one round
 CURVE_UNITS = 14
+SHRINKAGE = 0.005  # without it, related features grow large curves that cancel
 
 Feature = tuple[int, ...]  # the factors that are multiplied
 
@@ -152,7 +153,7 @@ def _distil(
     smoothers = []
     for count in counts:
         basis = activations(*units(count, CURVE_UNITS))
-        ridge = 2 * weights.mean() * np.eye(CURVE_UNITS)
+        ridge = (2 * weights.mean() + SHRINKAGE * weights.sum()) * np.eye(CURVE_UNITS)
         smoothers.append((basis, np.linalg.solve((basis.T * count) @ basis + ridge, basis.T)))
     curves, left = np.zeros((len(levels), STEPS)), target.astype(float)
     for _ in range(ROUNDS):

@@ -16,7 +16,7 @@ from warning.reports import charts
 from warning.reports.page import Report
 from warning.reports.skill import map_axes
 
-_COLUMNS = 4
+_COLUMNS, _PANELS = 4, 12
 _NAMED_CONTROLS = 6
 
 
@@ -39,12 +39,14 @@ def add_contributions(
     )
     added = snn.contributions(samples.layers)[:-1]
     order = np.argsort(-added[:, samples.slid].mean(axis=1), kind="stable")
-    report.figure(
-        _curves(snn, samples, added, order),
-        "Each feature's contribution, measured from its mean on stable ground; those that add most "
-        "on landslides come first. A product is of two factors, each scaled from 0 to 1.",
-        wide=True,
+    report.text(
+        "Each contribution is measured from its mean on stable ground. Those that add most on "
+        "landslides come first. A product is of two factors, each scaled from 0 to 1."
     )
+    for start in range(0, len(order), _PANELS):
+        some = order[start : start + _PANELS]
+        caption = f"Contribution curves {start + 1} to {start + len(some)}."
+        report.figure(_curves(snn, samples, added, some), caption, wide=True)
     controls = find_controls(snn, layers, x_m, y_m)
     report.figure(
         _control_map(snn, controls),
@@ -84,7 +86,7 @@ def _curves(snn: Snn, samples: Samples, added: Layers, order: NDArray[np.intp]) 
         axes.axhline(0, color=charts.GREY, linewidth=0.8)
         axes.set_ylim(min(added.min(), 0) - 0.1, max(added.max(), 0) + 0.1)
         axes.set_title(snn.names[at].replace(" × ", " ×\n"), fontsize=9)
-    figure.supylabel("Contribution to the log-odds", fontsize=10)
+    figure.supylabel("Log-odds added", fontsize=10)
     return figure
 
 

@@ -100,7 +100,7 @@ def add_classes(
     names = ["Area" if mapped else "Samples", "Landslides"]
     if mapped:
         classes = Classes(mapped.path, title, breaks[1:], labels[1:])
-        caption = f"The lowest class, {labels[0]}, is left clear."
+        caption = "The lowest class is left clear."
         credited = " ".join([caption, *mapped.region.credits])
         report.figure(draw_map(mapped.region, classes), credited, wide=True)
         on_map = shares(mapped.at(samples.x_m, samples.y_m))

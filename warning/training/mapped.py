@@ -6,6 +6,7 @@ from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
+from rasterio.transform import rowcol
 
 from models.grid import Cells
 from services.files.rasters import open_raster
@@ -31,7 +32,7 @@ class MappedIndex:
         """NaN off the map. Only one block is in memory at a time."""
         values = np.full(len(x), np.nan, np.float32)
         with open_raster(self.path) as raster:
-            cols, rows = np.floor(~raster.transform * (x, y)).astype(int)
+            rows, cols = rowcol(raster.transform, x, y)
             for _, window in raster.block_windows(1):
                 row, col = rows - window.row_off, cols - window.col_off
                 inside = (row >= 0) & (row < window.height) & (col >= 0) & (col < window.width)

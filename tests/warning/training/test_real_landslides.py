@@ -1,0 +1,120 @@
+"""The published figures, on ground that training never saw."""
+
+import geopandas
+import numpy as np
+import pytest
+import shapely
+from rasterio.features import rasterize
+from sklearn.ensemble import (
+    ExtraTreesClassifier,
+    HistGradientBoostingClassifier,
+    RandomForestClassifier,
+)
+from sklearn.linear_model import LogisticRegression
+from sklearn.metrics import roc_auc_score
+from sklearn.model_selection import PredefinedSplit, cross_val_predict
+from sklearn.neural_network import MLPClassifier
+from sklearn.pipeline import make_pipeline
+from sklearn.preprocessing import StandardScaler
+
+from models.learning.validation import split
+from models.quake.shaking import Earthquake
+from services.files.sample_tables import read_samples
+from tests.regions import kashmir_region, save_shapes
+from tests.warning.training.commands import epicentre, read_map, run_json
+
+KASHMIR = Earthquake(34.539, 73.588, 7.6, 26)
+WENCHUAN = Earthquake(31.002, 103.322, 7.9, 19)
+TABLES = {
+    "wenchuan": ("wenchuan/slope_units.csv", "presence", "POINT_X", "POINT_Y"),
+    "hong-kong": ("hong-kong/susceptibility_samples_HK.csv", "label", "X", "Y"),
+    "ecuador": ("ecuador/lsl.csv", "lslpts", "x", "y"),
+}
+
+
+class Kashmir:
+    def __init__(self, folder, reference):
+        self.folder, self.inventory = folder, reference / "data/kashmir/coseismic.gpkg"
+        self.grid = kashmir_region(folder, reference, layers=True).region.grid
+
+    def train(self, kind, side_m, is_mapped, *options):
+        west, south, east, north = self.grid.bounds
+        self.mapped = [
+            shapely.box(x, y - side_m, x + side_m, y)
+            for row, y in enumerate(np.arange(north, south, -side_m))
+            for col, x in enumerate(np.arange(west, east, side_m))
+            if is_mapped(row, col)
+        ]
+        area = save_shapes(self.folder / "mapped.gpkg", self.mapped, self.grid.crs)
+        files = "--inventory", self.inventory, "--mapped-area", area
+        return run_json(self.folder, "train", kind, *files, *options)
+
+    def withheld(self, path):
+        """Whether each cell outside the mapped squares slid, and its value on a map."""
+        landslides = geopandas.read_file(self.inventory).to_crs(self.grid.crs).geometry
+        slid, mapped = (
+            rasterize(shapes, self.grid.shape, transform=self.grid.transform) > 0
+            for shapes in (landslides, self.mapped)
+        )
+        return slid[~mapped], read_map(path)[~mapped]
+
+
+@pytest.fixture
+def kashmir(tmp_path, reference):
+    return Kashmir(tmp_path, reference)
+
+
+def table_options(reference, name):
+    path, label, x, y = TABLES[name]
+    return "--table", reference / "data" / path, "--label", label, "--x", x, "--y", y
+
+
+def test_kashmirs_lsi_on_alternate_squares(kashmir):
+    result = kashmir.train("susceptibility", 5000, lambda row, col: (row + col) % 2 == 0)
+    slid, lsi = kashmir.withheld(result["map"])
+    print(f"withheld AUC {roc_auc_score(slid, lsi):.3f}", result["scores"])
+    assert result["used"] and roc_auc_score(slid, lsi) >= 0.86
+    assert (lsi[slid].mean() + lsi[~slid].mean()) / 2 == pytest.approx(0.5, abs=0.07)
+
+
+def test_kashmirs_forest_from_a_fifth_of_the_windows(kashmir):
+    kashmir.train("coseismic", 2000, lambda row, col: (2 * row + col) % 5 == 0, *epicentre(KASHMIR))
+    forest_map = run_json(kashmir.folder, "quake", *epicentre(KASHMIR))["forest_map"]
+    withheld_auc = roc_auc_score(*kashmir.withheld(forest_map))
+    print(f"withheld AUC {withheld_auc:.3f}")
+    assert withheld_auc >= 0.85
+
+
+@pytest.mark.filterwarnings("ignore::sklearn.exceptions.ConvergenceWarning")
+@pytest.mark.parametrize("name", TABLES)
+def test_the_default_matches_stock_models_and_the_snn_its_teacher(tmp_path, reference, name):
+    result = run_json(tmp_path, "train", "susceptibility", *table_options(reference, name))
+    assert not {"count", "area_slide"} & set(result["features"])
+    assert result["snn"]["auc_blocked"] >= 0.98 * result["snn"]["teacher_auc_blocked"]
+
+    samples = read_samples(reference / "data" / TABLES[name][0], *TABLES[name][1:]).samples
+    same_blocks = PredefinedSplit(split(samples, seed=0).blocked)
+    stock = {
+        "logistic": make_pipeline(StandardScaler(), LogisticRegression()),
+        "mlp": make_pipeline(StandardScaler(), MLPClassifier(random_state=0)),
+        "random forest": RandomForestClassifier(random_state=0, n_jobs=-1),
+        "extra trees": ExtraTreesClassifier(random_state=0, n_jobs=-1),
+        "boosting": HistGradientBoostingClassifier(random_state=0),
+    }
+    aucs = {}
+    for label, model in stock.items():
+        votes = cross_val_predict(
+            model, samples.layers.T, samples.slid, cv=same_blocks, method="predict_proba"
+        )
+        aucs[label] = roc_auc_score(samples.slid, votes[:, 1])
+    print(result["auc_blocked"], result["methods"], result["snn"], aucs)
+    assert result["auc_blocked"] >= max(aucs.values())
+
+
+def test_on_wenchuan_distance_and_azimuth_do_as_well_as_pga(tmp_path, reference):
+    options = *table_options(reference, "wenchuan"), *epicentre(WENCHUAN)
+    found = {s: run_json(tmp_path, "train", "coseismic", *options, "--scheme", s) for s in "ABCD"}
+    print({scheme: result["scores"] for scheme, result in found.items()})
+    a, b, c, d = (result["auc_blocked"] for result in found.values())
+    assert b == pytest.approx(a, abs=0.01) and b > c > d + 0.02
+    assert not [name for name in found["B"]["features"] if "pga" in name]
