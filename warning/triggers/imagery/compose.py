@@ -19,7 +19,7 @@ from warning.context import Context
 from warning.detection.inventory import zone_shares
 from warning.levels import Level, Trigger
 from warning.pollers.imagery.library import PLANETSCOPE
-from warning.triggers.earthquake.wording import coordinates, known_places, whereabouts
+from warning.triggers.earthquake.wording import coordinates, known_places, rounded, whereabouts
 from warning.triggers.imagery.chips import before_and_after
 from warning.triggers.imagery.inventory import standing_candidates, write_downloads
 
@@ -44,6 +44,8 @@ def assessment(context: Context, report: Report) -> Assessment:
     seen = ground.restored_union((each.seen for each in comparisons), region.grid)
     findings = _findings(context, found, seen)
     notes = _notes(comparisons, scenes.values())
+    if len(found) > MARKED:
+        notes.append(f"The map marks the {MARKED} largest. The downloads hold them all.")
 
     folder = context.state_dir / "events" / "imagery" / event / str(report.revision)
     pictures, downloads = [], {}
@@ -59,7 +61,7 @@ def assessment(context: Context, report: Report) -> Assessment:
     sensors = sorted({_sensor(scene) for scene in scenes.values()})
     afters = _dates(context, [each.after_at for each in comparisons])
     befores = _dates(context, [each.before_at for each in comparisons])
-    credits = sorted({_credit(scene) for scene in scenes.values()})
+    credits = sorted({credit(scene) for scene in scenes.values()})
     if context.exercise:
         sensors, credits = ["simulated"], []
     return Assessment(
@@ -125,7 +127,7 @@ def _notes(comparisons: list[Comparison], scenes: Iterable[HeldScene]) -> list[s
     notes = [
         "Candidates are changes that look like landslides, and need inspection. Ground that "
         "could not be seen may have slid too.",
-        "Record what you find with `slopewatch imagery confirm NUMBER` or `imagery reject NUMBER`.",
+        "Record what you find with: slopewatch imagery confirm (or reject) NUMBER.",
     ]
     if unmasked := [scene.name for scene in scenes if not scene.has_mask]:
         notes.append(f"No cloud mask came with {', '.join(unmasked[:4])}: check for cloud.")
@@ -137,11 +139,11 @@ def _notes(comparisons: list[Comparison], scenes: Iterable[HeldScene]) -> list[s
 def _listings(context: Context, found: list[Candidate], findings: list[Finding]) -> list[Listing]:
     largest = Listing(
         title="Largest candidates" + f" ({LISTED} of {len(found):,})" * (len(found) > LISTED),
-        columns=["No.", "Area", "Where"],
+        columns=["No.", "Area, m²", "Where"],
         rows=[
             [
                 str(each.id),
-                _area(each.area_m2),
+                rounded(each.area_m2),
                 _where(context, each, with_position=True),
             ]
             for each in found[:LISTED]
@@ -195,7 +197,7 @@ def _counted(count: int, what: str = "candidate") -> str:
 
 
 def _area(area_m2: float) -> str:
-    return f"{float(f'{area_m2:.2g}'):,.0f} m²"
+    return f"{rounded(area_m2)} m²"
 
 
 def _where(context: Context, candidate: Candidate, with_position: bool = False) -> str:
@@ -215,7 +217,7 @@ def _sensor(scene: HeldScene) -> str:
     return PLANETSCOPE if scene.product.startswith(PLANETSCOPE) else "Sentinel-2"
 
 
-def _credit(scene: HeldScene) -> str:
+def credit(scene: HeldScene) -> str:
     year = scene.acquired_at.year
     if scene.product.startswith(PLANETSCOPE):
         return f"Imagery © {year} Planet Labs PBC"

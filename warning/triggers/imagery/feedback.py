@@ -5,6 +5,7 @@ import logging
 
 from services.errors import InputError
 from services.store.candidates import find_comparisons
+from services.store.imagery import held_scenes
 from warning.assessment import Assessment, Finding, Listing, latest_assessment
 from warning.context import Context
 from warning.detection.inventory import zone_shares
@@ -13,7 +14,7 @@ from warning.pollers.imagery.episodes import REFIT_SUFFIX
 from warning.training.refit import refit
 from warning.triggers.earthquake.judge import findings_from_map
 from warning.triggers.earthquake.wording import percent
-from warning.triggers.imagery.compose import share_text
+from warning.triggers.imagery.compose import credit, share_text
 from warning.triggers.imagery.inventory import (
     assessed_ground,
     earthquake_behind,
@@ -32,7 +33,8 @@ def refit_update(context: Context, cause: str | None) -> Assessment | None:
     with context.store.read() as db:
         first = latest_assessment(db, Trigger.EARTHQUAKE, event)
         previous = latest_assessment(db, Trigger.EARTHQUAKE, event + REFIT_SUFFIX)
-        comparisons = [each.key for each in find_comparisons(db, cause=cause)]
+        comparisons = {each.key: each.after for each in find_comparisons(db, cause=cause)}
+        scenes = [scene for scene in held_scenes(db) if scene.key in comparisons.values()]
     found = standing_candidates(context, cause=cause)
     evidence = repr((comparisons, [each.id for each in found]))
     revision = hashlib.sha256(evidence.encode()).hexdigest()[:12]
@@ -83,7 +85,7 @@ def refit_update(context: Context, cause: str | None) -> Assessment | None:
         hazard_map=first.hazard_map.model_copy(update={"raster": context.relative(path)}),
         markers=first.markers,
         downloads={"Refitted share of area (GeoTIFF)": context.relative(path)},
-        credits=first.credits,
+        credits=first.credits + ([] if context.exercise else sorted(set(map(credit, scenes)))),
         inputs={
             "first_estimate": first.key,
             "comparisons": list(comparisons),
