@@ -13,6 +13,7 @@ from zoneinfo import ZoneInfo
 
 import requests
 
+from services.store.sources import source_health
 from tests.desk import email_section
 from tests.standins.server import free_port
 
@@ -77,7 +78,7 @@ class Daemon:
     def __init__(self, context, config="config.toml", **environment):
         self.folder, self.notified = context.state_dir.parent, []
         self.url = context.config.http and f"http://{context.config.http.listen}"
-        name = uuid.uuid4().hex
+        self._store, name = context.store, uuid.uuid4().hex
         self._log_file = self.folder / f"daemon-{name}.log"
         self._systemd = socket.socket(socket.AF_UNIX, socket.SOCK_DGRAM | socket.SOCK_NONBLOCK)
         self._systemd.bind(f"\0{name}")
@@ -117,13 +118,21 @@ class Daemon:
         return requests.get(self.url + path, timeout=PATIENCE_SECONDS)
 
     def polls(self, usgs, times=3):
-        """Wait until the feed has been polled, and so assessed, that many times more."""
+        """Wait until the feed has been polled that many times more, and then assessed."""
 
         def feed_requests():
             return sum("/summary/" in request.path for request in usgs.requests)
 
         wanted = feed_requests() + times + 1
         self.wait_for(lambda: feed_requests() >= wanted)
+        polled_at = datetime.now(UTC)
+
+        def assessed():
+            with self._store.read() as db:
+                times = {source.name: source.attempted_at for source in source_health(db)}
+            return (times["earthquake-assessment"] or polled_at) > polled_at
+
+        self.wait_for(assessed)
 
     def stop(self):
         self.process.send_signal(signal.SIGTERM)

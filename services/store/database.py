@@ -9,8 +9,7 @@ from sqlalchemy.exc import DBAPIError
 
 from services.errors import SourceUnavailable
 from services.secrets import read_secret
-from services.store.schema import metadata
-from services.store.upgrade import load_tables
+from services.store.upgrade import HEAD, revision, upgrade
 
 BUSY_TIMEOUT_SECONDS = 30
 WRITE_LOCK = 0x510BE01
@@ -28,10 +27,12 @@ class Store:
             self.engine = create_engine(
                 url, hide_parameters=True, pool_pre_ping=True, connect_args=_postgres_options()
             )
-        load_tables()
         try:
-            with self.write() as db:
-                metadata.create_all(db)
+            with self.read() as db:
+                is_up_to_date = revision(db) == HEAD
+            if not is_up_to_date:
+                with self.write() as db:
+                    upgrade(db)
         except DBAPIError as error:
             raise SourceUnavailable(f"cannot open the database: {error.orig}") from None
 

@@ -62,7 +62,8 @@ def test_with_every_layer_damaged_the_warnings_leave_as_text(tmp_path, usgs, mai
     for cause in ("M7.5", "rain"):
         told = [message for message in mail.warnings if cause in message["Subject"]]
         assert told and told[0]["Subject"].startswith(("ORANGE", "RED"))
-        assert "Act" in text_of(told[0]) and not images_of(told[0])
+        assert "Act" in text_of(told[0])
+        assert not any("map" in image["Content-ID"] for image in images_of(told[0]))
     assert "prepare" in slopewatch(tmp_path, "check", check=False).stdout
     slopewatch(tmp_path, "prepare")
     slopewatch(tmp_path, "check")

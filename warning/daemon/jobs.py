@@ -1,4 +1,4 @@
-"""When each step runs. Every source has a thread of its own, so none waits for another."""
+"""When each step runs. Every source and trigger has a thread of its own, so none waits."""
 
 import logging
 import threading
@@ -16,6 +16,7 @@ from warning.daemon.worker import ImageryWorker
 from warning.levels import Trigger
 from warning.outbox.deliver import deliver_due
 from warning.pollers.source import Source
+from warning.status import assessment_step
 from warning.upkeep.housekeeping import mind_the_disk, prune
 
 log = logging.getLogger(__name__)
@@ -38,7 +39,7 @@ class Jobs:
             job_defaults={"misfire_grace_time": None, "coalesce": True},
         )
         self._imagery = ImageryWorker(context)
-        self._assessing = {trigger: threading.Lock() for trigger in Trigger}
+        self._polled = {trigger: threading.Event() for trigger in Trigger}
         self._publish = partial(steps.publish_news, context)
         self._busy_since: dict[str, float] = {}
         self._ticked = time.monotonic()
@@ -48,12 +49,12 @@ class Jobs:
         self._ticked = time.monotonic()
         mind_the_disk(self._context)
         for source in steps.register(self._context):
-            self._add_watch(source.name, source.every_seconds, source.trigger, source)
-        for trigger in self._context.config.triggers:
-            self._add_watch(f"assess {trigger}", ASSESS_SECONDS, trigger, None)
+            self._add(source.name, source.every_seconds, partial(self._poll, source), at_once=True)
         self._add("tick", TICK_SECONDS, self._tick, at_once=False)
         self._add("prune", PRUNE_SECONDS, partial(prune, self._context), at_once=True)
         self._scheduler.start()
+        for trigger in self._context.config.triggers:
+            threading.Thread(target=self._keep_assessing, args=(trigger,), daemon=True).start()
 
     def stop(self, grace_seconds: float) -> None:
         """Start nothing more, and give running steps a moment. Any step can be cut safely."""
@@ -87,15 +88,6 @@ class Jobs:
             for job in self._scheduler.get_jobs():
                 job.modify(next_run_time=datetime.now(UTC))
 
-    def _add_watch(
-        self, name: str, seconds: float, trigger: Trigger, source: Source | None
-    ) -> None:
-        if trigger == Trigger.IMAGERY:  # not timed: a download may rightly take hours
-            work = partial(self._watch_imagery, source)
-        else:
-            work = partial(self._timed, name, partial(self._watch, trigger, source))
-        self._add(name, seconds, work, at_once=source is not None)
-
     def _add(self, name: str, seconds: float, work: Callable[[], None], at_once: bool) -> None:
         first_run = {"next_run_time": datetime.now(UTC)} if at_once else {}
         self._scheduler.add_job(
@@ -109,18 +101,25 @@ class Jobs:
         finally:
             del self._busy_since[name]
 
-    def _watch(self, trigger: Trigger, source: Source | None) -> None:
+    def _poll(self, source: Source) -> None:
         mind_the_disk(self._context)
-        if source:
-            steps.poll(self._context, source)
-        with self._assessing[trigger]:
-            steps.assess(self._context, trigger, self._publish)
-        self._publish()
+        if source.trigger == Trigger.IMAGERY:  # not timed: a download may rightly take hours
+            self._imagery.poll(source.name)
+        else:
+            self._timed(source.name, partial(steps.poll, self._context, source))
+        self._polled[source.trigger].set()
 
-    def _watch_imagery(self, source: Source | None) -> None:
-        with self._assessing[Trigger.IMAGERY]:
-            self._imagery.run(source.name if source else None)
-        self._publish()
+    def _keep_assessing(self, trigger: Trigger) -> None:
+        """Apart from the polls, so that the feed is still read while a large map is made."""
+        assess = partial(steps.assess, self._context, trigger, self._publish)
+        work = partial(self._timed, assessment_step(trigger), assess)
+        while True:
+            self._polled[trigger].wait(ASSESS_SECONDS)
+            self._polled[trigger].clear()
+            if not self.running:
+                return
+            steps.guarded(trigger, self._imagery.assess if trigger == Trigger.IMAGERY else work)
+            self._publish()
 
     def _tick(self) -> None:
         mind_the_disk(self._context)

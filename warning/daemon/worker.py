@@ -5,8 +5,10 @@ import multiprocessing
 import os
 import signal
 import threading
+from collections.abc import Callable
 from concurrent.futures import ProcessPoolExecutor
 from concurrent.futures.process import BrokenProcessPool
+from functools import partial
 
 from services.errors import SourceUnavailable
 from warning import steps
@@ -25,17 +27,25 @@ class ImageryWorker:
     def __init__(self, context: Context) -> None:
         self._context = context
         self._process: ProcessPoolExecutor | None = None
+        self._busy = threading.Lock()
 
-    def run(self, source_name: str | None) -> None:
-        """Poll the source, if one is named, then assess. A worker that dies is replaced."""
-        if self._process is None:
-            spawning = multiprocessing.get_context("spawn")  # a fork would inherit the locks
-            self._process = ProcessPoolExecutor(1, spawning, _start, (self._context.config,))
-        try:
-            self._process.submit(_work, source_name).result()
-        except BrokenProcessPool:
-            self._process = None
-            steps.attempt(self._context, assessment_step(Trigger.IMAGERY), _report_death)
+    def poll(self, source_name: str) -> None:
+        self._run(partial(_poll, source_name))
+
+    def assess(self) -> None:
+        self._run(_assess)
+
+    def _run(self, work: Callable[[], None]) -> None:
+        """A worker that dies is replaced."""
+        with self._busy:
+            if self._process is None:
+                spawning = multiprocessing.get_context("spawn")  # a fork would inherit the locks
+                self._process = ProcessPoolExecutor(1, spawning, _start, (self._context.config,))
+            try:
+                self._process.submit(work).result()
+            except BrokenProcessPool:
+                self._process = None
+                steps.attempt(self._context, assessment_step(Trigger.IMAGERY), _report_death)
 
 
 def _report_death() -> None:
@@ -57,8 +67,11 @@ def _die_with_parent() -> None:
         os._exit(0)
 
 
-def _work(source_name: str | None) -> None:
+def _poll(source_name: str) -> None:
     for source in steps.sources_of(_context.config):
         if source.name == source_name:
             steps.poll(_context, source)
+
+
+def _assess() -> None:
     steps.assess(_context, Trigger.IMAGERY, publish=lambda: None)  # the daemon publishes
