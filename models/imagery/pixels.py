@@ -44,7 +44,8 @@ def picture(
         stored = stored.astype(np.float32, copy=False)
     reflectance = np.empty(stored.shape, np.float32)
     state = np.empty(clear.shape, np.uint8)
-    _classify(stored, clear, *np.array([scale, offset, nodata], np.float32), reflectance, state)
+    scale, offset, nodata = np.array([scale, offset, nodata], np.float32)
+    _classify(stored, clear, scale, offset, nodata, reflectance, state)
     return Picture(reflectance, state)
 
 

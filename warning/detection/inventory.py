@@ -61,6 +61,7 @@ def write_inventory(
         "power_law_exponent": sizes.exponent,
         "density": {name: [row._asdict() for row in rows] for name, rows in by_class.items()},
         "zones_assessed": zone_shares(region, ground) if region else {},
+        "credits": region.credits if region else [],
         "report": str(out / "inventory.html"),
     }
     grids = None

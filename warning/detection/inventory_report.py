@@ -53,6 +53,8 @@ def inventory_report(
             [(zone, f"{share:.1%}") for zone, share in seen],
             f"Zones not seen at all: {len(shares) - len(seen)} of {len(shares)}.",
         )
+    if figures["credits"]:
+        report.facts({"Data": " ".join(figures["credits"])})
     return report.html()
 
 

@@ -140,6 +140,13 @@ def test_a_coarser_scl_mask_gives_the_clear_ground(tmp_path):
     assert clear_ground(scene, CRS).bounds == (350_060, 3_819_880, 350_180, 3_820_000)
 
 
+def test_measuring_the_clear_share_finds_a_cut_off_file(tmp_path):
+    path = write_scene(tmp_path / "a.tif", ground(shape=(600, 600)), named=False, tiled=True)
+    path.write_bytes(path.read_bytes()[:-100_000])
+    with pytest.raises(InputError, match="cut short"):
+        clear_share(open_scene(path))
+
+
 def test_true_colour_is_red_green_blue_and_black_off_the_scene(tmp_path):
     scene = open_scene(write_scene(tmp_path / "a.tif", IMAGE))
     picture = true_colour(scene, CRS, (349_940, 3_819_880, 350_060, 3_820_000), 20)
