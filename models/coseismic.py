@@ -35,6 +35,7 @@ SCHEMES = {
 SHAKING = "shaking"  # the kind of factor that PGA is
 SAMPLE_RATE = 1 / 3  # the paper's one landslide cell to two stable ones
 SECTOR_DEG = 10
+COMPANION_LEAF = 20  # samples: it serves only other earthquakes, which fine detail does not fit
 
 DISTANCE = Factor("epicentral_distance", "epicentre")
 # The offsets are distance and azimuth again, in a form that trees can cut along straight lines.
@@ -199,7 +200,7 @@ def fit_coseismic(
 
     def fit(direction: Floats | None) -> Forest:
         inputs = scheme_samples(samples, scheme, km, direction).with_compass()
-        forest = fit_to_samples(inputs, seed)
+        forest = fit_to_samples(inputs, seed, COMPANION_LEAF if direction is None else None)
         needed = ("slope", DISTANCE.name, *(factor.name for factor in DIRECTION))
         optional = [name not in needed for name in inputs.names]
         return forest.with_stand_ins(np.where(optional, forest.stand_ins, np.nan))

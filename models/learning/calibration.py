@@ -27,7 +27,7 @@ class Calibration:
         return cls(slope, float(fitted.intercept_[0]) - slope * mean)
 
     def log_odds(self, index: NDArray[Any]) -> NDArray[Any]:
-        return index * self.slope + self.offset
+        return np.asarray(index * self.slope + self.offset)
 
 
 def vote_log_odds(vote: NDArray[Any]) -> NDArray[np.float32]:

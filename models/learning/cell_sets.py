@@ -6,6 +6,7 @@ Numba's cache does not notice a change here: touch forest_kernel.py after one.
 """
 
 import operator
+from collections.abc import Callable
 from typing import Any
 
 from llvmlite import ir
@@ -16,11 +17,13 @@ WORDS = 32  # of 64 bits in one set
 CELLS = 64 * WORDS
 CODE_BITS = CELLS.bit_length() - 1
 
+operation: Callable[[Any], Any] = intrinsic  # it supplies the first argument itself
+
 _WORD = ir.IntType(64)
 _VECTOR = ir.VectorType(_WORD, WORDS)
 
 
-class _CellSet(types.Type):  # type: ignore[misc]
+class _CellSet(types.Type):
     pass
 
 
@@ -39,7 +42,7 @@ def _row(context: Any, builder: Any, kind: Any, array: Any, row: Any, of: Any = 
     return builder.gep(builder.bitcast(data, of.as_pointer()), [row])
 
 
-@intrinsic  # type: ignore[untyped-decorator]
+@operation
 def load(typing: Any, sets: Any, row: Any) -> Any:
     """A row of a contiguous uint64 array that is WORDS wide."""
 
@@ -49,7 +52,7 @@ def load(typing: Any, sets: Any, row: Any) -> Any:
     return _SET(sets, types.intp), generate
 
 
-@intrinsic  # type: ignore[untyped-decorator]
+@operation
 def store(typing: Any, sets: Any, row: Any, cells: Any) -> Any:
     def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> None:
         builder.store(arguments[2], _row(context, builder, sets, *arguments[:2]), align=8)
@@ -57,7 +60,7 @@ def store(typing: Any, sets: Any, row: Any, cells: Any) -> Any:
     return types.void(sets, types.intp, _SET), generate
 
 
-@intrinsic  # type: ignore[untyped-decorator]
+@operation
 def every(typing: Any, flag: Any) -> Any:
     """All the cells if `flag` is 1, and none if it is 0."""
 
@@ -68,7 +71,7 @@ def every(typing: Any, flag: Any) -> Any:
     return _SET(types.int64), generate
 
 
-@intrinsic  # type: ignore[untyped-decorator]
+@operation
 def has_any(typing: Any, cells: Any) -> Any:
     """1 or 0."""
 
@@ -86,7 +89,7 @@ def has_any(typing: Any, cells: Any) -> Any:
     return types.int64(_SET), generate
 
 
-@intrinsic  # type: ignore[untyped-decorator]
+@operation
 def read_codes(typing: Any, codes: Any, to: Any, planes: Any, word: Any) -> Any:
     """Fill run `to` of 64 uint16 codes: bit b of each is its cell's bit in `planes[b, word]`."""
 
@@ -98,6 +101,8 @@ def read_codes(typing: Any, codes: Any, to: Any, planes: Any, word: Any) -> Any:
             plane = builder.load(_row(context, builder, planes, arguments[2], at, _WORD))
             flags = builder.bitcast(plane, ir.VectorType(ir.IntType(1), 64))
             code = builder.select(flags, builder.or_(code, lanes([1 << bit] * 64)), code)
-        builder.store(code, _row(context, builder, codes, *arguments[:2], lanes), align=2)
+        builder.store(
+            code, _row(context, builder, codes, arguments[0], arguments[1], lanes), align=2
+        )
 
     return types.void(codes, types.intp, planes, types.intp), generate

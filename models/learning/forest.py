@@ -11,6 +11,7 @@ from models.learning.forest_kernel import LEAF_UNITS, predict_tile
 from models.learning.samples import Samples, filled
 
 LEVELS = 128  # a factor is cut only at this many of its quantiles, which the kernel relies on
+STRIP_ROWS = 64  # stacked at a time: a whole tile's stack would not stay in the cache
 
 
 @dataclass(frozen=True)
@@ -31,16 +32,20 @@ class Forest:
 
     def predict(self, samples: NDArray[Any]) -> NDArray[np.float32]:
         """For rows of (sample, factor)."""
-        return self.predict_tile(samples.T[:, None, :])[0]
+        return self.predict_tile(samples.T[:, None, :]).ravel()
 
     def predict_tile(self, layers: NDArray[Any] | Sequence[NDArray[Any]]) -> NDArray[np.float32]:
         """For (factor, row, column). It releases the GIL, so tiles can run in threads."""
-        stack = np.require(layers, np.float32, ["C", "W"])
-        if stack.ndim != 3 or len(stack) != len(self.stand_ins):
-            raise ValueError(f"need {len(self.stand_ins)} layers, got shape {stack.shape}")
-        result: NDArray[np.float32] = predict_tile(
-            stack, self.stand_ins, self.cuts, self.first_cut, self.nodes, self.roots
-        )
+        shapes = {layer.shape for layer in layers}
+        if len(layers) != len(self.stand_ins) or [len(shape) for shape in shapes] != [2]:
+            raise ValueError(f"need {len(self.stand_ins)} layers of one shape, got {len(layers)}")
+        result = np.empty(layers[0].shape, np.float32)
+        for top in range(0, len(result), STRIP_ROWS):
+            rows = slice(top, top + STRIP_ROWS)
+            strip = np.array([layer[rows] for layer in layers], np.float32, order="C")
+            result[rows] = predict_tile(
+                strip, self.stand_ins, self.cuts, self.first_cut, self.nodes, self.roots
+            )
         return result
 
     @classmethod
@@ -86,14 +91,14 @@ def fit_forest(
     return forest_of([tree.tree_ for tree in fitted.estimators_], levels)
 
 
-def fit_to_samples(samples: Samples, seed: int) -> Forest:
+def fit_to_samples(samples: Samples, seed: int, leaf: int | None = None) -> Forest:
     """With settings that hold up on unseen ground. Its vote is at the samples' own class mix."""
     typical, rate = samples.typical(), float(samples.slid.mean())
     return fit_forest(
         filled(samples.layers, typical).T,
         samples.slid,
         trees=int(np.clip(4_000_000 / len(samples), 100, 300)),  # few samples need more
-        leaf=int(np.clip(2 + 0.5 / rate, 3, 8)),  # the rarer landslides are, the larger
+        leaf=leaf or int(np.clip(2 + 0.5 / rate, 3, 8)),  # larger when landslides are rare
         max_features=max(0.33, min(1.0, 2.5 / len(typical))),
         weights=samples.weights_at(rate),
         seed=seed,
@@ -114,7 +119,7 @@ def _levels(column: NDArray[np.float32]) -> NDArray[np.float32]:
     cuts = np.unique(column)
     if len(cuts) > LEVELS:
         cuts = np.unique(np.quantile(column, np.arange(1, LEVELS + 1) / LEVELS, method="lower"))
-    return np.r_[cuts[:-1], np.inf].astype(np.float32)
+    return np.array([*cuts[:-1], np.inf], np.float32)
 
 
 def forest_of(trees: Sequence[Any], levels: Sequence[NDArray[np.float32]]) -> Forest:

@@ -7,6 +7,7 @@ are alike and reach few of the nodes. Scattered samples give the same result, mo
 Indices are cast to unsigned where it matters: Numba checks each signed one for wrapping round.
 """
 
+from collections.abc import Callable
 from typing import Any
 
 import numpy as np
@@ -31,10 +32,10 @@ BUCKETS = 4096  # even steps across a factor's cuts, to find a value among them 
 LEAF_UNITS = 2**24  # in a share of 1; as fine as a float32
 BATCH = 4  # trees whose leaf values are added in one pass over the cells
 
-compiled: Any = njit(cache=True, nogil=True, error_model="numpy")
+compiled: Callable[[Any], Any] = njit(cache=True, nogil=True, error_model="numpy")
 
 
-@compiled  # type: ignore[untyped-decorator]
+@compiled
 def predict_tile(
     layers: Array,
     stand_ins: Array,
@@ -80,7 +81,7 @@ def predict_tile(
     return result
 
 
-@compiled  # type: ignore[untyped-decorator]
+@compiled
 def _aligned_sets(count: int) -> Array:
     """Rows that start on a cache line; a vector that straddles two takes twice as long."""
     words = np.empty(count * WORDS + 8, np.uint64)
@@ -88,7 +89,7 @@ def _aligned_sets(count: int) -> Array:
     return words[skip : skip + count * WORDS].reshape(count, WORDS)
 
 
-@compiled  # type: ignore[untyped-decorator]
+@compiled
 def _copy(
     layer: Array,
     top: int,
@@ -108,7 +109,7 @@ def _copy(
             known[cell] &= not np.isnan(values[cell])
 
 
-@compiled  # type: ignore[untyped-decorator]
+@compiled
 def _buckets(values: Array, cuts: Array) -> Array:
     """They never fall as the value rises. NaN goes in the first."""
     low, high = cuts[0], cuts[max(len(cuts) - 2, 0)]
@@ -121,7 +122,7 @@ def _buckets(values: Array, cuts: Array) -> Array:
     return buckets
 
 
-@compiled  # type: ignore[untyped-decorator]
+@compiled
 def _count_cuts_below(cuts: Array, below: Array) -> None:
     below[:] = 0
     for bucket in _buckets(cuts[:-1], cuts):
@@ -130,7 +131,7 @@ def _count_cuts_below(cuts: Array, below: Array) -> None:
         below[bucket + 1] += below[bucket]
 
 
-@compiled  # type: ignore[untyped-decorator]
+@compiled
 def _find_passing(
     values: Array, cuts: Array, below: Array, first: int, passing: Array, set_of_cut: Array
 ) -> None:
@@ -147,9 +148,9 @@ def _find_passing(
     own = passing[first:]
     for bit in range(64):  # across the words, so that no step waits for the last one's store
         for word in range(WORDS):
-            cell = uint64(64 * word + bit)
-            rank = uint64(below[uint64(buckets[cell])])
-            while cuts[rank] < values[cell]:
+            at = uint64(64 * word + bit)
+            rank = uint64(below[uint64(buckets[at])])
+            while cuts[rank] < values[at]:
                 rank += uint64(1)
             own[rank, uint64(word)] |= uint64(1) << uint64(bit)
     cells = every(0)
@@ -159,7 +160,7 @@ def _find_passing(
         set_of_cut[uint64(cut)] = cut
 
 
-@compiled  # type: ignore[untyped-decorator]
+@compiled
 def _sum_trees(
     known: Array,
     passing: Array,
@@ -193,7 +194,7 @@ def _sum_trees(
             total[cell] += np.int32(added)
 
 
-@compiled  # type: ignore[untyped-decorator]
+@compiled
 def _descend(
     root: int,
     passing: Array,
@@ -226,7 +227,8 @@ def _descend(
             leaf = leaf_at[index]
             value_of[uint64(coded ^ (coded >> 1))] = ~child_at[uint64(leaf)]
             uncoded, coded = uncoded ^ load(sets, leaf), coded + 1
-            store(planes, trailing_zeros(coded), load(planes, trailing_zeros(coded)) ^ uncoded)
+            plane = trailing_zeros(coded)  # type: ignore[call-arg]
+            store(planes, plane, load(planes, plane) ^ uncoded)
         other = 2 * CELLS - side
         for index in range(inner):
             parent = inner_at[index]

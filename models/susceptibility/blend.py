@@ -92,7 +92,7 @@ def compare(
     blend = Blend(
         models={name: models[name] for name in chosen},
         weights={name: scale.slope * scales[name].slope / len(chosen) for name in chosen},
-        offset=float(scale.log_odds(np.mean([scales[name].offset for name in chosen]))),
+        offset=float(scale.log_odds(np.array([scales[name].offset for name in chosen])).mean()),
         ground=ground,
     )
     result = HeldOut(scale.log_odds(nested), scale.log_odds(_mean(random, chosen)))

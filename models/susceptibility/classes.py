@@ -36,4 +36,4 @@ def class_shares(index: NDArray[Any], breaks: list[float]) -> NDArray[np.float64
     """Of the values that are not NaN."""
     known = index[~np.isnan(index)]
     counts = [((known >= low) & (known < high)).sum() for low, high in pairwise([*breaks, np.inf])]
-    return np.array(counts) / max(len(known), 1)
+    return np.asarray(np.divide(counts, max(len(known), 1)))

@@ -32,7 +32,7 @@ def find_controls(snn: Snn, layers: Layers, x_m: NDArray[Any], y_m: NDArray[Any]
     contributions = snn.contributions(layers)
     odds = np.exp(np.clip(contributions.sum(axis=0), -10, 3))
     window = block_ids(x_m, y_m, WINDOW_M)
-    means = np.array([np.bincount(window, row * odds) for row in contributions[:-1]])
+    means = np.array([np.bincount(window, row * odds) for row in contributions[:-1]], float)
     means /= np.bincount(window, odds)
     factors = snn.inputs.scaling.factors
     groups = [[factors[index] for index in feature] for feature in snn.features]

@@ -1,5 +1,6 @@
 """Landslide inventories, as shapes or as a table of positions, and the area that was mapped."""
 
+from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
@@ -16,22 +17,28 @@ from services.files.tables import LATITUDE, LONGITUDE, Table, read_positions, re
 from services.files.vectors import is_vector, read_vector
 
 Shapes = NDArray[Any]
+Note = Callable[[str], None]
 
 EASTING = ("x", "easting", "east", "point_x", "x_coord", "xcoord", "utm_x", "utm_e")
 NORTHING = ("y", "northing", "north", "point_y", "y_coord", "ycoord", "utm_y", "utm_n")
 OUTLINE = ("wkt", "geometry", "geom", "the_geom")
-LABEL = ("label", "presence", "landslide", "is_landslide", "slid", "lslpts", "class")
+LABEL = ("label", "presence", "landslide", "is_landslide", "slid", "lslpts")
 
 _YES, _NO = {"true", "t", "yes", "y", "landslide"}, {"false", "f", "no", "n", "stable"}
 
 
-def read_inventory(path: Path, grid: Grid, crs: str | None = None) -> Shapes:
-    """The landslides that touch the grid, in its CRS. `crs` is that of a table's x and y."""
+def read_inventory(
+    path: Path, grid: Grid, crs: str | None = None, note: Note = lambda _: None
+) -> Shapes:
+    """The landslides that touch the grid, in its CRS. `crs` is that of a table's x and y.
+
+    `note` is told of whatever is left out.
+    """
     if is_vector(path):
         shapes = read_vector(path, grid).geometry.to_numpy()
     else:
         shapes = _table_shapes(
-            read_table(path, LONGITUDE + LATITUDE + EASTING + OUTLINE), grid, crs
+            read_table(path, LONGITUDE + LATITUDE + EASTING + OUTLINE), grid, crs, note
         )
     inside: Shapes = shapes[_on_grid(shapes, grid)]
     if not len(inside):
@@ -39,6 +46,8 @@ def read_inventory(path: Path, grid: Grid, crs: str | None = None) -> Shapes:
             f"every landslide in {path} lies outside the region ({_extent(grid)}): "
             "check the file and its CRS"
         )
+    if len(inside) < len(shapes):
+        note(f"{len(shapes) - len(inside):,} landslides outside the region are left out.")
     return inside
 
 
@@ -82,14 +91,17 @@ def _labels(column: Column) -> NDArray[np.float64]:
     return np.where(yes, 1.0, np.where(no, 0.0, np.nan))
 
 
-def _table_shapes(table: Table, grid: Grid, crs: str | None) -> Shapes:
+def _table_shapes(table: Table, grid: Grid, crs: str | None, note: Note) -> Shapes:
     # A table of samples lists stable points too, and they are no landslides.
     if (label := table.find(*LABEL)) and set(_labels(label)[~label.blank()]) == {0, 1}:
         table = table.take(_labels(label) != 0)
+        note(f"Rows whose {label.name} is 0 or false are left out.")
     shapes, crs = _written_shapes(table, crs and checked_crs(crs))
     shapes = shapes[np.isfinite(shapely.bounds(shapes)).all(axis=1)]
     if not len(shapes):
         raise InputError(f"{table.name} has no row with a position")
+    if len(shapes) < len(table):
+        note(f"{len(table) - len(shapes):,} rows with no position are left out.")
     degrees = np.abs(shapely.total_bounds(shapes)).max() <= 360
     source = crs or (LONLAT if degrees else grid.crs)
 

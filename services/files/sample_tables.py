@@ -4,6 +4,7 @@ import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
+from unicodedata import normalize
 
 import numpy as np
 from numpy.typing import NDArray
@@ -18,6 +19,7 @@ from services.files.inventories import EASTING, NORTHING, checked_crs, read_coor
 from services.files.tables import LATITUDE, LONGITUDE, read_table
 
 MAX_FEATURES = 200
+MAX_ROWS_OF_A_KIND = 60_000
 MAX_CLASSES = 250
 NO_DATA = (-9999, -99999, -32768)
 
@@ -53,10 +55,14 @@ def read_samples(
     table, notes = read_table(path, [label, x, y]), []
     whole = [read_labels(table.require(label))]
     whole += [read_coordinates(table.require(name)) for name in (x, y)]
-    complete = np.isfinite(whole).all(axis=0)
+    complete = np.asarray(np.isfinite(whole).all(axis=0))
     if not complete.all():
         notes.append(f"{(~complete).sum():,} rows with no label or position are left out.")
         table = table.take(complete)
+    true_rate = float(whole[0][complete].sum() / max(complete.sum(), 1))
+    if (drawn := _drawn(whole[0][complete] == 1)) is not None:
+        notes.append(f"{drawn.sum():,} of the {len(drawn):,} rows are used, drawn at random.")
+        table, complete[complete.copy()] = table.take(drawn), drawn
     labels, east, north = np.array(whole)[:, complete]
     slid = labels == 1
     if slid.all() or not slid.any():
@@ -86,8 +92,18 @@ def read_samples(
 
     x_m, y_m, lonlat = _placed(table.name, east, north, crs)
     stack, weights = np.array(layers, np.float32), np.ones(len(slid))
-    samples = Samples(factors, stack, slid, x_m, y_m, weights, float(slid.mean()))
+    samples = Samples(factors, stack, slid, x_m, y_m, weights, true_rate)
     return SampleTable(path, samples, lonlat, notes)
+
+
+def _drawn(slid: NDArray[np.bool_]) -> NDArray[np.bool_] | None:
+    """The rows to keep, if there are more of either kind than any method gains from."""
+    if max(slid.sum(), (~slid).sum()) <= MAX_ROWS_OF_A_KIND:
+        return None
+    drawn, random = np.zeros(len(slid), bool), np.random.default_rng(0)
+    for kind in (slid, ~slid):
+        drawn[random.permutation(np.flatnonzero(kind))[:MAX_ROWS_OF_A_KIND]] = True
+    return drawn
 
 
 def _feature(column: Column, categorical: bool) -> tuple[Factor, NDArray[np.float64]]:
@@ -95,7 +111,8 @@ def _feature(column: Column, categorical: bool) -> tuple[Factor, NDArray[np.floa
     kind = next((kind for kind, words in _KINDS.items() if words.search(key)), "other")
     numeric = ~np.isnan(column.numbers(strict=False))
     if numeric.sum() <= (~blank).sum() / 2 or (categorical and not numeric[~blank].all()):
-        texts = np.array([text.casefold() for text in column.distinct], object)[column.codes]
+        spelt = [normalize("NFKC", text).casefold().rstrip(".") for text in column.distinct]
+        texts = np.array(spelt, object)[column.codes]
         classes, codes = np.unique(texts[~blank], return_inverse=True)
         values = np.full(len(blank), np.nan)
         values[~blank] = codes
@@ -103,8 +120,8 @@ def _feature(column: Column, categorical: bool) -> tuple[Factor, NDArray[np.floa
     values = column.numbers()
     values[np.isin(values, NO_DATA) | (np.abs(values) > 1e30)] = np.nan
     distinct = np.unique(values[~np.isnan(values)])
-    codes = len(distinct) <= MAX_CLASSES and (distinct % 1 == 0).all() and _CLASSES.search(key)
-    return Factor(column.name, kind, categorical or bool(codes)), values
+    coded = len(distinct) <= MAX_CLASSES and (distinct % 1 == 0).all() and _CLASSES.search(key)
+    return Factor(column.name, kind, categorical or bool(coded)), values
 
 
 def _fault(factor: Factor, values: NDArray[np.float64], slid: NDArray[np.bool_]) -> str:
@@ -148,4 +165,4 @@ def _placed(
             f"{name} has impossible positions: are --x and --y swapped, or is --crs wrong?"
         )
     east, north = offsets_km(longitude[0], latitude[0], longitude, latitude)
-    return east * 1000, north * 1000, (longitude, latitude)
+    return east.astype(float) * 1000, north.astype(float) * 1000, (longitude, latitude)

@@ -50,6 +50,6 @@ def _lsi(region: Region, blend: Blend, names: list[str], tile: Tile) -> Cells:
     sums = np.array([blend.lsi(np.array(layers, np.float32)) * known, known], np.float32)
     for axis in (1, 2):
         sums = correlate1d(sums, smoothing_weights(grid.cell_m), axis)
-    smooth = np.divide(*sums, out=np.full(wide.shape, np.nan, np.float32), where=known)
+    smooth = np.divide(sums[0], sums[1], out=np.full(wide.shape, np.nan, np.float32), where=known)
     lsi: Cells = np.minimum(smooth[tile.within(wide)], 1)
     return lsi

@@ -1,7 +1,7 @@
 """Drawing landslide and stable cells from a region, only where someone looked."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import partial
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -47,9 +47,11 @@ class Inventory(NamedTuple):
     crs: str | None = None  # of a CSV file's x and y
 
     def sample(self, region: Region, names: Sequence[str], seed: int) -> TrainingData:
-        landslides = read_inventory(self.path, region.grid, self.crs)
+        notes: list[str] = []
+        landslides = read_inventory(self.path, region.grid, self.crs, notes.append)
         area = read_mapped_area(self.mapped_area, region.grid) if self.mapped_area else None
-        return sample_region(region, landslides, area, names, seed)
+        data = sample_region(region, landslides, area, names, seed)
+        return replace(data, notes=notes + data.notes)
 
 
 def table_data(table: SampleTable) -> TrainingData:

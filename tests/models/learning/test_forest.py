@@ -9,6 +9,7 @@ from hypothesis import strategies as st
 from sklearn.ensemble import ExtraTreesClassifier, ExtraTreesRegressor
 
 from models.learning.forest import Forest, fit_forest, forest_of, rank_samples
+from models.learning.forest_kernel import predict_tile
 from tests.forests import as_scikit_learn
 
 
@@ -108,3 +109,9 @@ def test_a_processor_with_no_wide_vectors_gets_the_same_result(forest, tmp_path)
     plain = {"NUMBA_CPU_NAME": "generic", "NUMBA_CACHE_DIR": str(tmp_path)}
     subprocess.run([sys.executable, "-c", script], cwd=tmp_path, env=os.environ | plain, check=True)
     np.testing.assert_array_equal(np.load(tmp_path / "out.npy"), forest.predict(samples))
+
+
+def test_warming_on_a_constant_forest_compiles_all_that_a_fitted_one_needs(forest):
+    Forest.constant(0).predict(np.zeros((1, 1)))
+    forest.predict_tile(list(np.zeros((4, 9, 9))))
+    assert len(predict_tile.signatures) == 1

@@ -49,8 +49,11 @@ def test_tables_of_degrees_metres_or_outlines(tmp_path):
 
 
 def test_stable_points_and_points_off_the_grid_are_not_landslides(tmp_path):
-    columns = [*X, X[0], 0], [*Y, Y[1], 0], ["TRUE", "true", "FALSE", "TRUE"]
-    assert_in_place(read_inventory(table(tmp_path, "x,y,landslide", *columns), SMALL_GRID))
+    columns = [*X, X[0], 0, ""], [*Y, Y[1], 0, 5], ["TRUE", "true", "FALSE", "TRUE", "TRUE"]
+    path, notes = table(tmp_path, "x,y,landslide", *columns), []
+    assert_in_place(read_inventory(path, SMALL_GRID, note=notes.append))
+    for note, cause in zip(notes, ("false", "no position", "outside the region"), strict=True):
+        assert cause in note
 
 
 @pytest.mark.parametrize(

@@ -95,3 +95,10 @@ def test_degrees_become_metres(tmp_path, frame):
 def test_a_table_that_cannot_be_used_says_why(tmp_path, frame, change, options, cause):
     with pytest.raises(InputError, match=cause):
         read(tmp_path, change(frame), **options)
+
+
+def test_a_long_table_is_thinned_and_keeps_its_rare_kind(tmp_path, frame, monkeypatch):
+    monkeypatch.setattr("services.files.sample_tables.MAX_ROWS_OF_A_KIND", 90)
+    samples = read(tmp_path, frame).samples
+    assert (len(samples), samples.true_rate) == (80 + 90, 0.4)
+    np.testing.assert_allclose(samples.layer("slope")[samples.slid], frame.slope[:80], rtol=1e-6)
