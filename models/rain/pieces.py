@@ -16,7 +16,7 @@ Ints = NDArray[np.int64]
 LSI_STEPS = 1000
 UNKNOWN_LSI = 0.5  # even odds: ground that the map leaves out is not safe ground
 MAX_SOURCES = 2**15 - 1
-_BLOCK = 32  # cells on a side that share one short list of sources
+_BLOCK = 64  # cells on a side that share one short list of sources
 
 
 @dataclass(frozen=True)
@@ -30,7 +30,9 @@ class Sites:
     farthest_m: float
 
 
-def cut_tile(zone: NDArray[np.int32], x: Floats, y: Floats, sites: Sites) -> tuple[Ints, Ints]:
+def cut_tile(
+    zone: NDArray[np.int32], x: Floats, y: Floats, sites: Sites
+) -> tuple[Ints, NDArray[np.int32]]:
     """The keys of a tile's pieces, and each cell's index into them (-1 outside every zone)."""
     return _cut(zone, x, y, sites.x, sites.y, sites.is_model, sites.reach_m, sites.farthest_m)
 
@@ -43,7 +45,7 @@ def unpack(keys: Ints) -> tuple[Ints, Ints, Ints, Ints, Ints]:
 
 def lsi_step(lsi: NDArray[np.float32]) -> NDArray[np.int16]:
     known = np.where(np.isnan(lsi), np.float32(UNKNOWN_LSI), lsi)
-    return np.rint(np.clip(known, 0, 1) * LSI_STEPS).astype(np.int16)
+    return np.asarray(np.rint(np.clip(known, 0, 1) * LSI_STEPS), np.int16)
 
 
 @njit(cache=True, nogil=True)
@@ -56,45 +58,65 @@ def _cut(
     is_model: NDArray[np.bool_],
     reach_m: float,
     farthest_m: float,
-) -> tuple[Ints, Ints]:
-    piece = np.full(zone.shape, -1, np.int64)
+) -> tuple[Ints, NDArray[np.int32]]:
+    piece = np.empty(zone.shape, np.int32)
     keys = [np.int64(-1)]
-    last = 0
+    key, index = -1, 0
     for top in range(0, len(y), _BLOCK):
         for left in range(0, len(x), _BLOCK):
             bottom, right = min(top + _BLOCK, len(y)), min(left + _BLOCK, len(x))
             across = np.hypot(x[right - 1] - x[left], y[bottom - 1] - y[top])
             middle = (x[left] + x[right - 1]) / 2, (y[top] + y[bottom - 1]) / 2
             close = _short_list(middle, across, site_x, site_y, is_model)
+            near = close, site_x[close], site_y[close], is_model[close], reach_m, farthest_m
             for row in range(top, bottom):
-                for col in range(left, right):
-                    if zone[row, col] < 0:
-                        continue
-                    first = second = model = 0
-                    to_first = to_second = to_model = farthest_m**2
-                    for site in close:
-                        squared = (site_x[site] - x[col]) ** 2 + (site_y[site] - y[row]) ** 2
-                        if is_model[site]:
-                            if squared < to_model:
-                                model, to_model = site + 1, squared
-                        elif squared < to_first:
-                            second, to_second = first, to_first
-                            first, to_first = site + 1, squared
-                        elif squared < to_second:
-                            second, to_second = site + 1, squared
-                    near = int(first > 0 and to_first <= reach_m**2)
-                    near += int(second > 0 and to_second <= reach_m**2)
-                    key = np.int64(zone[row, col]) << 47 | near << 45
-                    key |= first << 30 | second << 15 | model
-                    if key != keys[last]:
-                        last = len(keys) - 1
-                        while last and keys[last] != key:
-                            last -= 1
-                        if not last:
-                            last = len(keys)
-                            keys.append(key)
-                    piece[row, col] = last - 1
+                # Ground with the same sources is convex, so a run's two ends can speak for it.
+                start, sources = left, _sources(x[left], y[row], *near)
+                while start < right:
+                    end = right
+                    while end > start + 1 and _sources(x[end - 1], y[row], *near) != sources:
+                        end = (start + end) // 2
+                    for col in range(start, end):
+                        own = (
+                            np.int64(zone[row, col]) << 47 | sources if zone[row, col] >= 0 else -1
+                        )
+                        if own != key:
+                            if own not in keys:
+                                keys.append(own)
+                            key, index = own, keys.index(own)
+                        piece[row, col] = index - 1
+                    start = end
+                    if start < right:
+                        sources = _sources(x[start], y[row], *near)
     return np.array(keys)[1:], piece
+
+
+@njit(cache=True, nogil=True)
+def _sources(
+    x: float,
+    y: float,
+    sites: Ints,
+    site_x: Floats,
+    site_y: Floats,
+    is_model: NDArray[np.bool_],
+    reach_m: float,
+    farthest_m: float,
+) -> int:
+    """A point's key, without its zone."""
+    first = second = model = 0
+    to_first = to_second = to_model = farthest_m**2
+    for at in range(len(sites)):
+        squared = (site_x[at] - x) ** 2 + (site_y[at] - y) ** 2
+        if is_model[at]:
+            if squared < to_model:
+                model, to_model = sites[at] + 1, squared
+        elif squared < to_first:
+            second, to_second = first, to_first
+            first, to_first = sites[at] + 1, squared
+        elif squared < to_second:
+            second, to_second = sites[at] + 1, squared
+    near = int(first > 0 and to_first <= reach_m**2) + int(second > 0 and to_second <= reach_m**2)
+    return near << 45 | first << 30 | second << 15 | model
 
 
 @njit(cache=True, nogil=True)

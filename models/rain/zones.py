@@ -9,6 +9,7 @@ from numpy.typing import NDArray
 from models.rain.ground import Ground
 from models.rain.handover import Flags, Kind, PieceRain
 from models.rain.hazard import DECAY, Floats, RainModel, any_within, days_since, weighted_rain
+from models.rain.ladders import score_zones
 from models.rain.pieces import Ints
 
 Levels = NDArray[np.int8]  # 0 green to 3 red
@@ -73,11 +74,19 @@ def piece_hazard(rain: PieceRain, climate: Climate, model: RainModel) -> PieceHa
 
 
 def judge_zones(
-    ground: Ground, hazard: PieceHazard, climate: Climate, rule: Rule, factor: Floats
+    ground: Ground,
+    hazard: PieceHazard,
+    climate: Climate,
+    rule: Rule,
+    factor: Floats,
+    first_day: int = 0,
 ) -> ZoneDays:
-    """`factor` [zone, day] is the share of the usual rain at which a shaken zone is warned."""
+    """`factor` [zone, day] is the share of the usual rain at which a shaken zone is warned.
+
+    Days before `first_day` only lead up to the rest, and get no index.
+    """
     rain, model = hazard.rain, rule.model
-    index, scores, lead = _score(
+    index, scores, lead = score_zones(
         (ground.zone_start, ground.needed_cells),
         (ground.ladder_start, model.intercept + model.lsi_weight * ground.ladder_lsi),
         ground.ladder_cells,
@@ -86,6 +95,7 @@ def judge_zones(
         factor,
         (model.intercept, model.power, rule.exit_share),
         rule.thresholds,
+        first_day,
     )
 
     def anywhere(flag: Flags) -> Flags:
@@ -134,71 +144,3 @@ def _cells(zone: Ints, cells: Ints, flag: Flags, zones: int) -> Ints:
         for day in range(flag.shape[1]):
             row[day] += size * flag[piece, day]
     return total
-
-
-@njit(cache=True, nogil=True)
-def _score(
-    zones: tuple[Ints, Ints],
-    ladders: tuple[Ints, Floats],
-    ladder_cells: Ints,
-    rain: tuple[Floats, Floats],
-    climate: tuple[Floats, NDArray[np.int16], Ints],
-    factor: Floats,
-    constants: tuple[float, float, float],
-    thresholds: Floats,
-) -> tuple[Floats, Floats, Ints]:
-    (zone_start, needed), (ladder_start, ladder), (effective_mm, rain_term) = zones, ladders, rain
-    (minimum_mm, source, period), (intercept, power, exit_share) = climate, constants
-    index = np.full(factor.shape, np.nan)
-    scores = np.full((2, factor.shape[0], factor.shape[1], len(thresholds)), -np.inf)
-    lead = np.full(factor.shape, -1, np.int64)
-    term, rung = np.empty(len(rain_term)), np.empty(len(rain_term), np.int64)
-
-    def reach(zone: int) -> tuple[float, int]:
-        """Walk down the pieces' ladders together until the zone's minimum area is covered."""
-        first, last = zone_start[zone], zone_start[zone + 1]
-        for piece in range(first, last):
-            rung[piece] = ladder_start[piece]
-        best, leader, covered = -np.inf, -1, 0
-        while covered < needed[zone]:
-            best, taken = -np.inf, -1
-            for piece in range(first, last):
-                if (
-                    rung[piece] < ladder_start[piece + 1]
-                    and term[piece] + ladder[rung[piece]] > best
-                ):
-                    best, taken = term[piece] + ladder[rung[piece]], piece
-            if taken < 0:
-                break
-            if leader < 0 or term[taken] > term[leader]:
-                leader = taken
-            covered += ladder_cells[rung[taken]]
-            rung[taken] += 1
-        return best, leader
-
-    for zone in range(len(needed)):
-        first, last = zone_start[zone], zone_start[zone + 1]
-        for day in range(factor.shape[1] if last > first else 0):
-            gain = 1.0 if factor[zone, day] == 1 else factor[zone, day] ** -power
-            for piece in range(first, last):
-                term[piece] = rain_term[piece, day] * gain
-            index[zone, day], lead[zone, day] = reach(zone)
-            if index[zone, day] == -np.inf:  # too flat to be warned: score the rain alone
-                lead[zone, day] = first + np.argmax(term[first:last])
-                index[zone, day] = intercept + term[lead[zone, day]]
-                continue
-            for leaving in range(2):
-                share = factor[zone, day] * (exit_share if leaving else 1.0)
-                for level in range(len(thresholds)):
-                    wet = False
-                    for piece in range(first, last):
-                        minimum = minimum_mm[source[piece, day], period[day], level] * share
-                        term[piece] = -np.inf
-                        if effective_mm[piece, day] >= minimum:
-                            term[piece], wet = rain_term[piece, day] * share**-power, True
-                    if not wet:
-                        break
-                    scores[leaving, zone, day, level], leader = reach(zone)
-                    if not leaving and scores[0, zone, day, level] >= thresholds[level]:
-                        lead[zone, day] = leader
-    return index, scores, lead

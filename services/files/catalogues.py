@@ -50,9 +50,8 @@ class Catalogue:
         kept = self.days <= np.datetime64(last)
         if not kept.any():
             raise InputError(f"{self.name} has no landslide up to {last}")
-        columns = (self.days, self.counts, self.x, self.y, self.precise)
-        days, counts, x, y, precise = (np.asarray(column)[kept] for column in columns)
-        return Catalogue(self.name, days, counts, x, y, precise, self.notes)
+        places = self.x[kept], self.y[kept], self.precise[kept]
+        return Catalogue(self.name, self.days[kept], self.counts[kept], *places, self.notes)
 
 
 def read_catalogue(path: Path, grid: Grid, options: CatalogueOptions) -> Catalogue:
@@ -99,7 +98,8 @@ def _days(table: Table, options: CatalogueOptions) -> NDArray[np.datetime64]:
 def _counts(table: Table) -> NDArray[np.int64]:
     """One for each row, unless a column counts the day's landslides."""
     column = table.find(*COUNT)
-    if column is None or np.isnan(column.numbers(strict=False)).mean() > 0.5:  # names, not counts
+    numbers = np.isfinite(column.numbers(strict=False)).sum() if column else 0
+    if column is None or numbers <= (~column.blank()).sum() / 2:  # names, not counts
         return np.ones(len(table), np.int64)
     counts = column.numbers()
     if (wrong := ~((counts >= 0) & (counts <= MAX_COUNT) & (counts == np.rint(counts)))).any():
@@ -140,5 +140,7 @@ def _positions(
             f"every landslide in {table.name} lies outside the region: check the file, or use "
             "its dates alone with --ignore-positions"
         )
-    notes.append("Its eastings and northings are not in the region's CRS. Give --crs to use them.")
+    notes.append(
+        "The positions are not in the region's CRS, and are unused: name theirs with --crs."
+    )
     return nowhere, nowhere

@@ -57,16 +57,18 @@ def load_rain(
         stations = [station for station in all_stations(db) if station.latitude is not None]
     start, end = (day_number(day) if day else None for day in (first, last))
     stored = read_blocks(db, DAYS, [station.name for station in stations], start, end)
-    used = [days["key"][days["status"] != Status.FUTURE] for days in stored.values()]
+    open_ended = stored.values() if start is None or end is None else ()
+    used = [days["key"][days["status"] != Status.FUTURE] for days in open_ended]
     ends = [int(keys[at]) for keys in used if len(keys) for at in (0, -1)]
     start = min(ends, default=(end or 0) + 1) if start is None else start
     end = max(ends, default=start - 1) if end is None else end
 
     shape = len(stations), max(end - start + 1, 0)
     mm, status, span = np.full(shape, np.nan), np.zeros(shape, np.uint8), np.ones(shape, np.uint16)
+    limits = np.array([start, end + 1])
     for row, station in enumerate(stations):
         days = stored[station.name]
-        days = days[slice(*np.searchsorted(days["key"], [start, end + 1]))]
+        days = days[slice(*days["key"].searchsorted(limits))]
         at = days["key"] - start
         mm[row, at], status[row, at], span[row, at] = days["mm"], days["status"], days["span"]
     mm[status_in(status, NO_FIGURE)] = np.nan

@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 from dataclasses import dataclass, fields, replace
 from datetime import UTC, date, datetime, timedelta
+from functools import lru_cache
 
 import numpy as np
 
@@ -20,6 +21,7 @@ from models.rain.zones import (
     piece_hazard,
 )
 from services.errors import InputError
+from services.region.tiles import map_locally
 from services.store.rain import Station
 from warning.context import Context
 from warning.levels import Level
@@ -28,7 +30,7 @@ from warning.triggers.rain.basis import Basis, Days, climate_of, record_percenti
 from warning.triggers.rain.readings import read_rain, warm_up_days
 
 MAX_YEARS = 200
-_CHUNK_PIECE_DAYS = 1_000_000  # bounds memory
+_CHUNK_PIECE_DAYS = 400_000  # bounds memory
 
 
 @dataclass(frozen=True)
@@ -84,7 +86,8 @@ def chunks(basis: Basis, past: Past) -> Iterator[Chunk]:
     """Each has at least `past.warm_up` days before its valid ones, but for the first."""
     climate = climate_of(basis, past.percentiles, past.days)
     length = max(4 * past.warm_up, _CHUNK_PIECE_DAYS // len(basis.ground.zone))
-    for first in range(0, len(past.days), length):
+
+    def judge(first: int) -> Chunk:
         start = max(0, first - past.warm_up)
         span = slice(start, first + length)
         cut = {
@@ -94,8 +97,10 @@ def chunks(basis: Basis, past: Past) -> Iterator[Chunk]:
         seen = replace(climate, period=climate.period[span])
         hazard = _as_then_known(basis, replace(past.rain, **cut), seen)
         factor = np.ascontiguousarray(past.factor[:, span])
-        zones = judge_zones(basis.ground, hazard, seen, basis.rule, factor)
-        yield Chunk(start, first - start, seen, hazard, zones)
+        zones = judge_zones(basis.ground, hazard, seen, basis.rule, factor, first - start)
+        return Chunk(start, first - start, seen, hazard, zones)
+
+    return map_locally(judge, range(0, len(past.days), length))
 
 
 def _as_then_known(basis: Basis, rain: SourceRain, climate: Climate) -> PieceHazard:
@@ -135,6 +140,7 @@ def held_levels(zones: ZoneDays, rule: Rule, past: Past) -> Levels:
         levels_sustained(zones, rule),
     )
     held, level_of, days = np.zeros_like(raised), list(Level), len(past.ends)
+    step = lru_cache(maxsize=2**17)(rain_hold.step)  # neighbouring zones share their storms
     for zone in np.flatnonzero(raised.any(axis=1)):
         levels, sustains, complete = (a[zone].tolist() for a in (raised, sustained, zones.complete))
         row, day = bytearray(days), 0
@@ -143,9 +149,7 @@ def held_levels(zones: ZoneDays, rule: Rule, past: Past) -> Levels:
             day, hold = max(day, start), rain_hold.CLEAR
             while day < days and (day == start or hold.level):
                 level, sustain = level_of[levels[day]], level_of[sustains[day]]
-                hold = rain_hold.step(
-                    hold, level, sustain, complete[day], past.ends[day], past.hold_time
-                )
+                hold = step(hold, level, sustain, complete[day], past.ends[day], past.hold_time)
                 row[day] = hold.level
                 day += 1
         held[zone] = np.frombuffer(row, np.int8)

@@ -18,7 +18,9 @@ from warning.assessment import Assessment, Finding
 from warning.levels import DataState, Level
 from warning.triggers.rain.readings import DAY, HOUR
 from warning.triggers.rain.situation import Situation
-from warning.triggers.rain.wording import figures_of, why
+from warning.triggers.rain.wording import describe
+
+_LEVELS, _DATA_STATES = list(Level), list(DataState)
 
 
 @dataclass(frozen=True)
@@ -58,26 +60,30 @@ def judge(situation: Situation, previous: Assessment | None) -> Verdict:
     before = {found.zone: found.observed_at for found in previous.findings} if previous else {}
     outlooks = _outlooks(situation)
 
+    seen = np.flatnonzero(counted[rows, deciding])
+    words = dict(zip(seen.tolist(), describe(situation, seen, deciding[seen]), strict=True))
+    index = zones.index[rows, deciding].round(3).tolist()
+    whole = (zones.complete & recent)[rows, newest].tolist()
+    data = np.where(np.array(stale_at) >= moment, degraded, int(DataState.NONE)).tolist()
+
     findings = []
     for zone, name in enumerate(situation.basis.zone_names):
-        complete = bool(zones.complete[zone, newest[zone]] and recent[zone, newest[zone]])
-        observed_at = _time(newest_end[zone]) if complete else None
+        observed_at = _time(newest_end[zone]) if whole[zone] else None
         # A reading that is merely late must not restart a quiet spell, nor a stale one end it.
-        if complete and not fresh[zone] and observed_at != before.get(name):
-            complete, observed_at = False, None
-        on = int(deciding[zone]) if counted[zone, deciding[zone]] else None
-        data = DataState.DEGRADED if degraded[zone] else DataState.CURRENT
+        if not fresh[zone] and observed_at != before.get(name):
+            observed_at = None
+        why, figures = words.get(zone, ("No recent rain figure reaches this zone.", {}))
         findings.append(
             Finding(
                 zone=name,
-                level=Level(level[zone]),
-                why=why(situation, zone, on),
-                index=None if on is None else round(float(zones.index[zone, on]), 3),
-                figures={} if on is None else figures_of(situation, zone, on),
-                sustains=Level(sustains[zone]),
-                complete=complete,
+                level=_LEVELS[level[zone]],
+                why=why,
+                index=index[zone] if figures else None,
+                figures=figures,
+                sustains=_LEVELS[sustains[zone]],
+                complete=observed_at is not None,
                 observed_at=observed_at,
-                data=data if stale_at[zone] >= moment else DataState.NONE,
+                data=_DATA_STATES[data[zone]],
                 stale_at=_time(stale_at[zone]),
                 outlook=outlooks[zone],
             )
@@ -119,7 +125,7 @@ def _outlooks(situation: Situation) -> list[dict[str, Level]]:
     shown = (forecast | (levels > 0)) & ~np.isnan(situation.zones.index[:, ahead])
     dates = situation.readings.days[ahead].astype(str).tolist()
     return [
-        {date: Level(level) for date, level, show in zip(dates, row, shows, strict=True) if show}
+        {date: _LEVELS[level] for date, level, show in zip(dates, row, shows, strict=True) if show}
         for row, shows in zip(levels.tolist(), shown.tolist(), strict=True)
     ]
 
@@ -138,7 +144,8 @@ def _as_judged(situation: Situation, previous: Assessment | None) -> Levels:
 def _to_remember(situation: Situation, recent: Flags) -> dict[str, dict[str, list[int]]]:
     judged: dict[str, dict[str, list[int]]] = {}
     dates, names = situation.readings.days.astype(str).tolist(), situation.basis.zone_names
-    for zone, day in zip(*np.nonzero(recent & (situation.sustains > 0)), strict=True):
-        levels = [int(situation.levels[zone, day]), int(situation.sustains[zone, day])]
+    chosen = np.nonzero(recent & (situation.sustains > 0))
+    columns = *chosen, situation.levels[chosen], situation.sustains[chosen]
+    for zone, day, *levels in np.column_stack(columns).tolist():
         judged.setdefault(dates[day], {})[names[zone]] = levels
     return judged

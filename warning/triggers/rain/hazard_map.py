@@ -45,14 +45,14 @@ def write_hazard_map(path: Path, situation: Situation, least_steps: Ints) -> Non
 
 def warm_map() -> None:
     """Compile, or load from the cache, what a map needs."""
-    cell, none = np.zeros((1, 1), np.int64), np.empty(0)
-    cut_tile(cell.astype(np.int32), np.zeros(1), np.zeros(1), Sites(none, none, none > 0, 1.0, 1.0))
+    cell, none = np.zeros((1, 1), np.int32), np.empty(0)
+    cut_tile(cell, np.zeros(1), np.zeros(1), Sites(none, none, none > 0, 1.0, 1.0))
     _classify(cell, cell > 0, cell.astype(np.float32), np.zeros((1, 3), np.int64))
 
 
 def _levels(terrain: Terrain, keys: Ints, least_steps: Ints, tile: Tile) -> NDArray[np.uint8]:
-    region = terrain.lsi.region
-    tile_keys, piece = cut_tile(region.read_zones(tile), *region.grid.centres(tile), terrain.sites)
+    zones, centres = terrain.read_zones(tile)[0], terrain.lsi.region.grid.centres(tile)
+    tile_keys, piece = cut_tile(zones, *centres, terrain.sites)
     least = least_steps[np.searchsorted(keys, tile_keys)]
     if (least > LSI_STEPS).all():
         return np.uint8(NO_ZONE) * (piece < 0)
@@ -62,7 +62,7 @@ def _levels(terrain: Terrain, keys: Ints, least_steps: Ints, tile: Tile) -> NDAr
 
 @njit(cache=True, nogil=True)
 def _classify(
-    piece: Ints, steep: Flags, lsi: NDArray[np.float32], least: Ints
+    piece: NDArray[np.int32], steep: Flags, lsi: NDArray[np.float32], least: Ints
 ) -> NDArray[np.uint8]:
     levels = np.full(piece.shape, NO_ZONE, np.uint8)
     for row in range(piece.shape[0]):

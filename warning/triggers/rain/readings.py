@@ -83,9 +83,8 @@ def read_present(context: Context, basis: Basis, days: Days, now: datetime) -> R
     shift = np.rint((ends[-1, -1] - ends[:, -1]) / DAY).astype(int).clip(-2, 2)
     columns = np.arange(2, len(days) + 2) + shift[:, None]
     ends = np.take_along_axis(ends, columns, 1)
-    mm, kind, extreme = (
-        np.take_along_axis(each, columns[:-1], 1) for each in (stored.mm, stored.kind, extreme)
-    )
+    moved = np.arange(len(basis.stations))[:, None], columns[:-1]
+    mm, kind, extreme = stored.mm[moved], stored.kind[moved], extreme[moved]
 
     # Only a clock that has jumped back sees rain that has yet to fall.
     until_end = ends[:-1] - moment

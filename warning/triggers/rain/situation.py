@@ -70,13 +70,13 @@ def situation_now(context: Context) -> Situation:
 
     # An earthquake today meets slopes that are still wet from yesterday.
     shaken_by = np.minimum(readings.ends[-1] + DAY, now.timestamp())
-    first = today - int(basis.settings.late_hours // 24) - basis.settings.silent_hold_days - 2
+    first = today - int(basis.settings.late_hours // 24) - basis.settings.silent_hold_days - 1
     times = [datetime.fromtimestamp(moment, UTC) for moment in shaken_by[first : today + 1]]
     recent, shaken = shaken_factors(context, basis, times)
     factor = np.pad(recent, ((0, 0), (first, len(days) - today - 1)), mode="edge")
 
     hazard = piece_hazard(hand_over(basis.ground, readings.rain), climate, basis.rule.model)
-    zones = judge_zones(basis.ground, hazard, climate, basis.rule, factor)
+    zones = judge_zones(basis.ground, hazard, climate, basis.rule, factor, first)
     return Situation(
         now=now,
         today=today,

@@ -9,12 +9,14 @@ from pathlib import Path
 
 import numpy as np
 from numpy.typing import NDArray
+from rasterio.features import rasterize
 
 from models.grid import Cells, Tile
 from models.rain.ground import Ground, Tally, build_ground, tally_tile
 from models.rain.pieces import Sites
 from services.errors import InputError
 from services.files.atomic import replacing
+from services.region.region import Region
 from services.region.tiles import map_tiles
 from warning.config.rain_hazard import RainHazardConfig
 from warning.training.lsi import Lsi
@@ -23,7 +25,7 @@ log = logging.getLogger(__name__)
 
 _FORMAT = 1
 _KEPT_FILES = 4  # a drill or a hindcast may work with other gauges than the daemon
-_loaded: dict[Path, tuple[Ground, str]] = {}
+_loaded: dict[tuple[Region, Path], tuple[Ground, str]] = {}
 
 
 @dataclass(frozen=True)
@@ -42,6 +44,16 @@ class Terrain:
         places = np.r_[sites.x, sites.y, sites.is_model].tobytes()
         return hashlib.sha256(repr((named, limits)).encode() + places).hexdigest()[:16]
 
+    def read_zones(self, tile: Tile) -> tuple[NDArray[np.int32], str]:
+        """Each cell's zone, from the outlines if the layer is damaged; and that damage."""
+        region = self.lsi.region
+        try:
+            return region.read_zones(tile), ""
+        except InputError as error:
+            outlines = [(zone.geometry, index) for index, zone in enumerate(region.zones)]
+            place = region.grid.part(tile).transform
+            return rasterize(outlines, tile.shape, -1, transform=place, dtype="int32"), str(error)
+
     def read(self, tile: Tile) -> tuple[NDArray[np.bool_], Cells, str]:
         """Which cells are steep, their LSI, and what is damaged. Unreadable ground is not safe."""
         damage = ""
@@ -58,11 +70,13 @@ class Terrain:
 
 def ground_of(terrain: Terrain) -> tuple[Ground, str]:
     """The table, and the damage met in making it."""
-    path = terrain.lsi.region.cache_dir / f"rain-ground-{terrain.version}.npz"
-    if (found := _loaded.get(path)) is None:
+    region = terrain.lsi.region
+    path = region.cache_dir / f"rain-ground-{terrain.version}.npz"
+    # `prepare` gives a new Region, and may have mended the damage.
+    if (found := _loaded.get((region, path))) is None:
         found = _load(path) or _build(terrain, path)
         _loaded.clear()
-        _loaded[path] = found
+        _loaded[region, path] = found
     return found
 
 
@@ -94,10 +108,9 @@ def _build(terrain: Terrain, path: Path) -> tuple[Ground, str]:
 
 
 def _tally(terrain: Terrain, tile: Tile) -> tuple[Tally, str]:
-    region = terrain.lsi.region
-    steep, lsi, damage = terrain.read(tile)
-    x, y = region.grid.centres(tile)
-    return tally_tile(region.read_zones(tile), steep, lsi, x, y, terrain.sites), damage
+    (zones, zone_damage), (steep, lsi, damage) = terrain.read_zones(tile), terrain.read(tile)
+    x, y = terrain.lsi.region.grid.centres(tile)
+    return tally_tile(zones, steep, lsi, x, y, terrain.sites), damage or zone_damage
 
 
 def _save(ground: Ground, path: Path) -> None:

@@ -3,6 +3,7 @@
 import hashlib
 import logging
 from collections.abc import Iterator
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 from typing import Any
 
@@ -125,27 +126,35 @@ def _illustrations(
     context: Context, situation: Situation, verdict: Verdict, made: Assessment
 ) -> dict[str, Any]:
     """The map while a zone is above green, and the chart until the all-clear can have left."""
-    worst, notes, found = _worst_zone(verdict), list(made.notes), dict[str, Any]()
-    folder = context.state_dir / "events" / "rain" / made.key
-    lately = situation.levels[:, situation.today - _CHART_DAYS :].any()
-    if made.level:
+    worst, folder = _worst_zone(verdict), context.state_dir / "events" / "rain" / made.key
+    lately = made.level or situation.levels[:, situation.today - _CHART_DAYS :].any()
+    found: dict[str, Any] = {}
+    with ThreadPoolExecutor(1, "rain-map") as beside:
+        path = folder / "levels.tif"
+        mapping = (
+            beside.submit(_hazard_map, context, situation, verdict, path) if made.level else None
+        )
         try:
-            found["hazard_map"] = _hazard_map(context, situation, verdict, folder / "levels.tif")
-        except Exception:
-            log.exception("the rain hazard map failed")
-            notes.append("The hazard map could not be made. The levels do not depend on it.")
-    if (made.level or lately) and verdict.findings[worst].index is not None:
-        try:
-            from warning.triggers.rain.chart import rain_chart
-
-            png, caption = rain_chart(situation, worst, int(verdict.deciding[worst]))
-            write_whole(folder / "rain.png", png)
-            found["pictures"] = [
-                Picture(png=context.relative(folder / "rain.png"), caption=caption)
-            ]
+            if lately and verdict.findings[worst].index is not None:
+                found["pictures"] = [_chart(context, situation, verdict, folder / "rain.png")]
         except Exception:
             log.exception("the rain chart failed")
-    return found | {"notes": notes}
+        try:
+            found["hazard_map"] = mapping and mapping.result()
+        except Exception:
+            log.exception("the rain hazard map failed")
+            failure = "The hazard map could not be made. The levels do not depend on it."
+            found["notes"] = [*made.notes, failure]
+    return found
+
+
+def _chart(context: Context, situation: Situation, verdict: Verdict, path: Path) -> Picture:
+    from warning.triggers.rain.chart import rain_chart
+
+    worst = _worst_zone(verdict)
+    png, caption = rain_chart(situation, worst, int(verdict.deciding[worst]))
+    write_whole(path, png)
+    return Picture(png=context.relative(path), caption=caption)
 
 
 def _hazard_map(context: Context, situation: Situation, verdict: Verdict, path: Path) -> HazardMap:

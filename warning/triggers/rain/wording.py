@@ -1,7 +1,12 @@
 """A zone's rain in words and figures. Every amount says what kind of figure it is."""
 
+from collections.abc import Iterator
+
+import numpy as np
+
 from models.rain.handover import Kind
 from models.rain.hazard import DECAY
+from models.rain.pieces import Ints
 from warning.levels import Level
 from warning.triggers.rain.basis import UNTRAINED
 from warning.triggers.rain.situation import Situation
@@ -26,43 +31,51 @@ _AMOUNTS = {
 }
 
 
-def why(situation: Situation, zone: int, day: int | None) -> str:
-    if day is None:
-        return "No recent rain figure reaches this zone."
-    piece, rain = situation.zones.lead[zone, day], situation.hazard.rain
-    level = Level(situation.levels[zone, day])
-    amount = _AMOUNTS[rain.kind[piece, day]].format(
-        mm=f"{rain.mm[piece, day]:.0f}",
-        date=situation.date_text(day),
-        source=situation.basis.stations[rain.source[piece, day]].name,
+_MINIMUMS = [f"{level}_minimum_mm" for level in Level if level]
+_NAMES = [str(level) for level in Level]
+
+
+def describe(
+    situation: Situation, zones: Ints, days: Ints
+) -> Iterator[tuple[str, dict[str, float]]]:
+    """For each zone on its day, the sentence and the figures."""
+    basis, hazard, rain = situation.basis, situation.hazard, situation.hazard.rain
+    pieces = situation.zones.lead[zones, days]
+    sources, factors = rain.source[pieces, days], situation.factor[zones, days]
+    minimums = situation.climate.minimum_mm[sources, situation.climate.period[days]]
+    dates = {day: situation.date_text(day) for day in set(days.tolist())}
+    columns = (
+        zones,
+        days,
+        sources,
+        situation.levels[zones, days],
+        rain.kind[pieces[:, None], days[:, None] - np.arange(len(DECAY))],
+        rain.mm[pieces, days].round(2),
+        hazard.effective_mm[pieces, days].round(2),
+        (minimums * factors[:, None]).round(2),
+        factors,
     )
-    text = f"{amount}; effective rainfall {effective_text(situation, piece, day)}"
-    if level and situation.basis.model_id == UNTRAINED:
-        text += f", against {situation.minimums_mm(piece, day)[level - 1]:.0f} mm for {level}"
-    elif level:
-        text += f"; with the past weeks' rain, the trained model gives {level}"
-    if (factor := situation.factor[zone, day]) < 1:
-        shaken = situation.shaken.get(situation.basis.zone_names[zone])
-        cause = shaken.cause if shaken else "an earthquake"
-        text += f" (thresholds lowered to {factor * 100:.0f} % after {cause})"
-    return text + "."
+    rows = zip(*(np.asarray(column).tolist() for column in columns), strict=True)
+    for zone, day, source, level, kinds, mm, effective, least, factor in rows:
+        name = basis.stations[source].name
+        text = _AMOUNTS[kinds[0]].format(mm=f"{mm:.0f}", date=dates[day], source=name)
+        text += f"; effective rainfall {_effective_text(effective, kinds)}"
+        figures = {"effective_rain_mm": effective, **dict(zip(_MINIMUMS, least, strict=True))}
+        if kinds[0]:
+            figures["day_rain_mm"] = mm
+        if level and basis.model_id == UNTRAINED:
+            text += f", against {least[level - 1]:.0f} mm for {_NAMES[level]}"
+        elif level:
+            text += f"; with the past weeks' rain, the trained model gives {_NAMES[level]}"
+        if factor < 1:
+            shaken = situation.shaken.get(basis.zone_names[zone])
+            cause = shaken.cause if shaken else "an earthquake"
+            text += f" (thresholds lowered to {factor * 100:.0f} % after {cause})"
+            figures["threshold_factor"] = factor
+        yield f"{text}.", figures
 
 
-def effective_text(situation: Situation, piece: int, day: int) -> str:
-    kinds = situation.hazard.rain.kind[piece, day + 1 - len(DECAY) : day + 1].tolist()
-    amount = f"{situation.hazard.effective_mm[piece, day]:.0f} mm"
+def _effective_text(mm: float, kinds: list[int]) -> str:
     if Kind.FORECAST in kinds:
-        return f"{amount} with the forecast"
-    return f"at least {amount}" if Kind.MISSING in kinds or Kind.PARTIAL in kinds else amount
-
-
-def figures_of(situation: Situation, zone: int, day: int) -> dict[str, float]:
-    piece = situation.zones.lead[zone, day]
-    figures = {"effective_rain_mm": float(situation.hazard.effective_mm[piece, day])}
-    if situation.hazard.rain.kind[piece, day]:
-        figures["day_rain_mm"] = float(situation.hazard.rain.mm[piece, day])
-    for level, mm in enumerate(situation.minimums_mm(piece, day).tolist(), start=1):
-        figures[f"{Level(level)}_minimum_mm"] = mm
-    if situation.factor[zone, day] < 1:
-        figures["threshold_factor"] = float(situation.factor[zone, day])
-    return {name: round(value, 2) for name, value in figures.items()}
+        return f"{mm:.0f} mm with the forecast"
+    return f"{'at least ' * (min(kinds) < Kind.OBSERVED)}{mm:.0f} mm"

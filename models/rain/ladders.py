@@ -1,0 +1,115 @@
+"""The hazard that a zone's minimum area reaches, found on its pieces' ladders of LSI."""
+
+import numpy as np
+from numba import njit
+from numpy.typing import NDArray
+
+from models.rain.hazard import Floats
+from models.rain.pieces import Ints
+
+
+@njit(cache=True, nogil=True)
+def score_zones(
+    zones: tuple[Ints, Ints],
+    ladders: tuple[Ints, Floats],
+    ladder_cells: Ints,
+    rain: tuple[Floats, Floats],
+    climate: tuple[Floats, NDArray[np.int16], Ints],
+    factor: Floats,
+    constants: tuple[float, float, float],
+    thresholds: Floats,
+    first_day: int,
+) -> tuple[Floats, Floats, Ints]:
+    """The index, the raising and sustaining scores, and the lead piece: see `ZoneDays`."""
+    (zone_start, needed), (ladder_start, ladder), (effective_mm, rain_term) = zones, ladders, rain
+    (minimum_mm, source, period), (intercept, power, exit_share) = climate, constants
+    index = np.full(factor.shape, np.nan)
+    scores = np.full((2, factor.shape[0], factor.shape[1], len(thresholds)), -np.inf)
+    lead = np.full(factor.shape, -1, np.int64)
+    term, heads = np.empty(len(rain_term)), np.empty(len(rain_term))
+    work = np.empty((2, len(rain_term)), np.int64)
+    # What a piece reaches by itself, which is the least that its zone does.
+    alone = np.full(len(rain_term), -np.inf)
+    for zone in range(len(needed)):
+        first, last = zone_start[zone], zone_start[zone + 1]
+        for piece in range(first, last):
+            if ladder_cells[ladder_start[piece] : ladder_start[piece + 1]].sum() >= needed[zone]:
+                alone[piece] = ladder[ladder_start[piece + 1] - 1]
+        tables = first, last, needed[zone], ladder_start, ladder, ladder_cells, alone, heads, work
+        for day in range(first_day, factor.shape[1] if last > first else 0):
+            gain = 1.0 if factor[zone, day] == 1 else factor[zone, day] ** -power
+            for piece in range(first, last):
+                term[piece] = rain_term[piece, day] * gain
+            index[zone, day], lead[zone, day] = _reach(term, *tables)
+            if index[zone, day] == -np.inf:  # too flat to be warned: score the rain alone
+                lead[zone, day] = first + np.argmax(term[first:last])
+                index[zone, day] = intercept + term[lead[zone, day]]
+                continue
+            for leaving in range(2):
+                share = factor[zone, day] * (exit_share if leaving else 1.0)
+                score, leader = index[zone, day], lead[zone, day]
+                wet_before = -1 if leaving else last - first
+                for level in range(len(thresholds)):
+                    wet = 0
+                    for piece in range(first, last):
+                        minimum = minimum_mm[source[piece, day], period[day], level] * share
+                        is_wet = effective_mm[piece, day] >= minimum
+                        term[piece] = rain_term[piece, day] if is_wet else -np.inf
+                        wet += is_wet
+                    if not wet:
+                        break
+                    if wet != wet_before:  # else the same pieces, since minimums rise by level
+                        term[first:last] *= share**-power
+                        (score, leader), wet_before = _reach(term, *tables), wet
+                    scores[leaving, zone, day, level] = score
+                    if not leaving and score >= thresholds[level]:
+                        lead[zone, day] = leader
+    return index, scores, lead
+
+
+@njit(cache=True, nogil=True)
+def _reach(
+    term: Floats,
+    first: int,
+    last: int,
+    needed: int,
+    ladder_start: Ints,
+    ladder: Floats,
+    ladder_cells: Ints,
+    alone: Floats,
+    heads: Floats,
+    work: Ints,
+) -> tuple[float, int]:
+    """Walk down the ladders together until `needed` cells are covered.
+
+    Returns the log-odds there, or minus infinity, and the wettest piece that had a part.
+    """
+    floor, leader, rivals = -np.inf, -1, 0
+    for piece in range(first, last):
+        floor = max(floor, term[piece] + alone[piece])
+    for piece in range(first, last):
+        top = ladder_start[piece]
+        if top < ladder_start[piece + 1] and -np.inf < term[piece] + ladder[top] >= floor:
+            work[0, rivals], work[1, rivals], heads[rivals] = piece, top, term[piece] + ladder[top]
+            rivals += 1
+    if rivals == 1:
+        return floor, work[0, 0]
+    covered = 0
+    while rivals:
+        best, taken = heads[0], 0
+        for rival in range(1, rivals):
+            if heads[rival] > best:
+                best, taken = heads[rival], rival
+        piece, rung = work[0, taken], work[1, taken]
+        if leader < 0 or term[piece] > term[leader]:
+            leader = piece
+        covered += ladder_cells[rung]
+        if covered >= needed:
+            return best, leader
+        if rung + 1 < ladder_start[piece + 1]:
+            work[1, taken], heads[taken] = rung + 1, term[piece] + ladder[rung + 1]
+        else:
+            rivals -= 1
+            work[0, taken], work[1, taken] = work[0, rivals], work[1, rivals]
+            heads[taken] = heads[rivals]
+    return -np.inf, leader
