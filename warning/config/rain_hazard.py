@@ -52,4 +52,5 @@ class RainHazardConfig(Section):
     forecast_stale_hours: PositiveFloat = 12
     warn_ahead_hours: NonNegativeFloat = 24
     outlook_days: Annotated[NonNegativeInt, Field(le=16)] = 3
+    last_reading_days: int = Field(7, ge=0, le=30)  # for which a zone's newest day can raise it
     late_hours: float = Field(72, ge=24, le=720)

@@ -68,6 +68,8 @@ def train_rainfall(
     trained = replace(basis, rule=replace(basis.rule, model=fitted.model), model_id="new")
     first, last = samples.day.min(), samples.day.max()
     zones = zone_days(trained, past)
+    # Gaps prolong holds. Counted against the accepted days, they would raise the thresholds.
+    zones = replace(zones, complete=np.ones_like(zones.complete))
     counted = ~np.isnan(zones.index) & (np.arange(len(past.days)) >= first)
     rule = replace(
         trained.rule, thresholds=_thresholds(zones, trained.rule, past, counted, days_a_year)

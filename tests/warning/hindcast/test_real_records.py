@@ -7,7 +7,8 @@ import pandas as pd
 import pytest
 from sklearn.metrics import roc_auc_score
 
-from tests.regions import kashmir_region
+from models.grid import Grid
+from tests.regions import kashmir_region, small_region
 
 HONG_KONG_RAIN = "data/hong-kong/daily_HKO_RF_ALL.csv"
 HONG_KONG_SLIDES = "data/hong-kong/geo_landslide_incidents_1984_2020.csv"
@@ -113,3 +114,22 @@ def test_the_papers_procedure_runs_on_hong_kong(hong_kong, reference, slopewatch
     fit = card["elimination"]["without_lsi"]
     assert fit["kept"]
     assert 0.3 < fit["cox_snell_r2"] < fit["nagelkerke_r2"] < 1
+
+
+def test_hong_kong_with_both_its_gauges_and_the_landslides_positions(
+    tmp_path, reference, slopewatch, hindcast
+):
+    """On made-up hills, since there is no DEM of Hong Kong. Ta Kwu Ling's record has many gaps."""
+    grid = Grid("EPSG:32650", 170_000.0, 2_502_000.0, 200.0, 320, 250)
+    small_region(tmp_path, '[rainfall]\ninbox = "inbox"\n', ("West", "Middle", "East"), grid)
+    for name, lat, lon in (("HKO", 22.30194, 114.17417), ("TKL", 22.52861, 114.15667)):
+        path = reference / f"data/hong-kong/daily_{name}_RF_ALL.csv"
+        slopewatch(tmp_path, "rain", "import", path, "--station", name, "--lat", lat, "--lon", lon)
+    catalogue = "--landslides", reference / HONG_KONG_SLIDES
+    options = "--crs", "EPSG:2326", "--until", "2007-12-31", "--json"
+    assert slopewatch(tmp_path, "train", "rainfall", *catalogue, *options)["by_zone"]
+    rows, summary = hindcast(tmp_path, "2008-01-01", "2020-12-31", *catalogue)
+    assert worst_by_day(rows).level["2008-06-07"] == 3
+    assert summary["days"]["orange"] / 13 > 3
+    missed = {name: row["misses_with_many"] for name, row in summary["scores"]["indices"].items()}
+    assert missed["The trained model"] <= 10 < missed["LHASA 1.1 index"]

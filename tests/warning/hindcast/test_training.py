@@ -73,6 +73,22 @@ def test_the_daemon_uses_the_trained_model_and_a_dry_day_stays_green(valley, tra
     assert valley.zones()["West"] == ("green", "current")
 
 
+def test_gaps_in_the_record_do_not_raise_the_thresholds(valley, train, slopewatch):
+    path = catalogue(valley, SOAKED + RAIN)
+    whole = train(path)
+    gaps = (RAIN == 0) & (np.arange(DAYS) % 9 == 0)
+    gappy = Valley(valley.folder / "gappy")
+    gappy.report(WEST, np.where(gaps, np.nan, RAIN), last=LAST)
+    card = slopewatch(gappy.folder, "train", "rainfall", "--landslides", path, "--json")
+    storm = [0] * 30 + [40, 70]
+    for each in (valley, gappy):
+        each.report(WEST, storm)
+    assert gappy.assess().level == valley.assess().level > Level.GREEN
+    for level in ("yellow", "orange", "red"):
+        wanted = whole["levels"][level]["threshold"]
+        assert card["levels"][level]["threshold"] == pytest.approx(wanted, abs=1)
+
+
 def test_nothing_after_until_has_a_part(valley, train):
     path = catalogue(valley, SOAKED + RAIN)
     before = train(path, "--until", "2019-12-31")

@@ -45,6 +45,9 @@ def judge(situation: Situation, previous: Assessment | None) -> Verdict:
     recent &= ends - DAY <= moment + settings.warn_ahead_hours * HOUR
 
     newest = np.where(zones.reported & ~zones.awaited, day, 0).max(axis=1)
+    # Had it come in time, its level would still be held.
+    last_word = (day == newest[:, None]) & (ends >= moment - settings.last_reading_days * DAY)
+    recent |= has_figure & last_word
     known_level, known_sustains = _as_judged(situation, previous)
     worse = (situation.levels > known_level) | (situation.sustains > known_sustains)
     counted = recent & ((day >= newest[:, None]) | worse)
@@ -69,9 +72,9 @@ def judge(situation: Situation, previous: Assessment | None) -> Verdict:
     findings = []
     for zone, name in enumerate(situation.basis.zone_names):
         observed_at = _time(newest_end[zone]) if whole[zone] else None
-        # A reading that is merely late must not restart a quiet spell, nor a stale one end it.
-        if not fresh[zone] and observed_at != before.get(name):
-            observed_at = None
+        # On stale readings time stands still: they neither break a quiet spell nor complete it.
+        if observed_at and not fresh[zone]:
+            observed_at = before.get(name) or observed_at
         why, figures = words.get(zone, ("No recent rain figure reaches this zone.", {}))
         findings.append(
             Finding(

@@ -1,7 +1,7 @@
 """Stored readings in the terms of the hazard model."""
 
 from dataclasses import dataclass, replace
-from datetime import datetime, timedelta
+from datetime import datetime
 
 import numpy as np
 from numpy.typing import NDArray
@@ -128,10 +128,17 @@ def _fresh_until(basis: Basis, kind: NDArray[np.uint8], ends: Floats, moment: fl
     )
 
 
+def judged_days(basis: Basis) -> int:
+    """How many days before today can bear on a finding."""
+    settings = basis.settings
+    late_days = int(settings.late_hours // 24) + settings.silent_hold_days
+    return max(late_days, settings.last_reading_days) + 1
+
+
 def days_around(context: Context, basis: Basis, now: datetime) -> tuple[Days, int]:
     """The days that a live judgement needs, and today's place among them."""
     settings = basis.settings
     today = np.datetime64(now.astimezone(context.config.timezone).date())
-    back = warm_up_days(basis) + timedelta(hours=settings.late_hours).days + 2
+    back = warm_up_days(basis) + judged_days(basis)
     ahead = max(settings.outlook_days, int(settings.warn_ahead_hours // 24) + 1)
     return np.arange(today - back, today + ahead + 1), back

@@ -27,7 +27,7 @@ from warning.triggers.rain.basis import (
     record_percentiles,
     shaken_factors,
 )
-from warning.triggers.rain.readings import DAY, Readings, days_around, read_present
+from warning.triggers.rain.readings import DAY, Readings, days_around, judged_days, read_present
 
 
 @dataclass(frozen=True)
@@ -70,7 +70,7 @@ def situation_now(context: Context) -> Situation:
 
     # An earthquake today meets slopes that are still wet from yesterday.
     shaken_by = np.minimum(readings.ends[-1] + DAY, now.timestamp())
-    first = today - int(basis.settings.late_hours // 24) - basis.settings.silent_hold_days - 1
+    first = today - judged_days(basis)
     times = [datetime.fromtimestamp(moment, UTC) for moment in shaken_by[first : today + 1]]
     recent, shaken = shaken_factors(context, basis, times)
     factor = np.pad(recent, ((0, 0), (first, len(days) - today - 1)), mode="edge")

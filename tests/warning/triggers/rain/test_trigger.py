@@ -202,7 +202,25 @@ def test_a_correction_of_an_earlier_day_is_not_missed(valley):
     assert valley.assess().level == Level.RED
 
 
-@pytest.mark.parametrize("days_since", [4, 400])
+def test_a_storm_that_later_days_have_ended_raises_no_warning(valley):
+    valley.report(WEST, [*DRY, 300, 0, 0, 0, 0])
+    valley.assess()
+    assert valley.zones()["West"] == ("green", "current")
+
+
+def test_a_backlog_that_arrives_in_order_raises_late_and_falls_only_on_fresh_data(valley):
+    valley.report(WEST, [*DRY, 200], last=TODAY - 6 * DAY)
+    assert valley.assess().late
+    for days_ago in (5, 4, 3):
+        valley.report(WEST, [0], last=TODAY - days_ago * DAY)
+        valley.assess()
+        assert valley.zones()["West"] == ("red", "none")
+    valley.report(WEST, [0, 0])
+    valley.assess()
+    assert valley.zones()["West"] == ("green", "current")
+
+
+@pytest.mark.parametrize("days_since", [7, 400])
 def test_old_history_raises_no_warning(valley, days_since):
     valley.report(WEST, [*DRY, 300], last=TODAY - (days_since + 1) * DAY)
     valley.assess()
