@@ -20,7 +20,7 @@ class Ground:
     cells: Ints
     zone_start: Ints
     needed_cells: Ints  # [zone]: the least ground that sets a level
-    # A piece's steep cells by falling LSI, as far down as its zone can need.
+    # A piece's steep cells at each step of falling LSI, as far down as its zone can need.
     ladder_start: Ints
     ladder_lsi: Floats
     ladder_cells: Ints
@@ -32,6 +32,11 @@ class Ground:
 
     def pieces_of(self, zone: int) -> slice:
         return slice(self.zone_start[zone], self.zone_start[zone + 1])
+
+    @cached_property
+    def cells_above(self) -> Ints:
+        """The cells on all rungs before each, and then the total."""
+        return np.concatenate([[0], np.cumsum(self.ladder_cells)])
 
     @cached_property
     def zone_lsi(self) -> Floats:
@@ -113,7 +118,8 @@ def build_ground(
 
 
 def _ladder(steep_by_lsi: Ints, needed: int) -> Ints:
-    steps = np.flatnonzero(steep_by_lsi)[::-1]
+    used = np.flatnonzero(steep_by_lsi)
+    steps = np.arange(used[-1], used[0] - 1, -1) if len(used) else used
     return steps[: np.searchsorted(np.cumsum(steep_by_lsi[steps]), needed) + 1]
 
 

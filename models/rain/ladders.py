@@ -5,14 +5,15 @@ from numba import njit
 from numpy.typing import NDArray
 
 from models.rain.hazard import Floats
-from models.rain.pieces import Ints
+from models.rain.pieces import LSI_STEPS, Ints
+
+_LEAST_RUNG = 1e-9  # halving could not get below a smaller one in floating point
 
 
 @njit(cache=True, nogil=True)
 def score_zones(
     zones: tuple[Ints, Ints],
-    ladders: tuple[Ints, Floats],
-    ladder_cells: Ints,
+    ladders: tuple[Ints, Floats, Ints, float],
     rain: tuple[Floats, Floats],
     climate: tuple[Floats, NDArray[np.int16], Ints],
     factor: Floats,
@@ -21,7 +22,8 @@ def score_zones(
     first_day: int,
 ) -> tuple[Floats, Floats, Ints]:
     """The index, the raising and sustaining scores, and the lead piece: see `ZoneDays`."""
-    (zone_start, needed), (ladder_start, ladder), (effective_mm, rain_term) = zones, ladders, rain
+    (zone_start, needed), (effective_mm, rain_term) = zones, rain
+    ladder_start, ladder, cells_above, _ = ladders
     (minimum_mm, source, period), (intercept, power, exit_share) = climate, constants
     index = np.full(factor.shape, np.nan)
     scores = np.full((2, factor.shape[0], factor.shape[1], len(thresholds)), -np.inf)
@@ -33,36 +35,35 @@ def score_zones(
     for zone in range(len(needed)):
         first, last = zone_start[zone], zone_start[zone + 1]
         for piece in range(first, last):
-            if ladder_cells[ladder_start[piece] : ladder_start[piece + 1]].sum() >= needed[zone]:
+            if (
+                cells_above[ladder_start[piece + 1]] - cells_above[ladder_start[piece]]
+                >= needed[zone]
+            ):
                 alone[piece] = ladder[ladder_start[piece + 1] - 1]
-        tables = first, last, needed[zone], ladder_start, ladder, ladder_cells, alone, heads, work
+        tables = (first, last, needed[zone], *ladders, alone, heads, work)
         for day in range(first_day, factor.shape[1] if last > first else 0):
             gain = 1.0 if factor[zone, day] == 1 else factor[zone, day] ** -power
             for piece in range(first, last):
                 term[piece] = rain_term[piece, day] * gain
-            index[zone, day], lead[zone, day] = _reach(term, *tables)
+            index[zone, day], lead[zone, day] = _reach(term, np.nan, *tables)
             if index[zone, day] == -np.inf:  # too flat to be warned: score the rain alone
                 lead[zone, day] = first + np.argmax(term[first:last])
                 index[zone, day] = intercept + term[lead[zone, day]]
                 continue
             for leaving in range(2):
                 share = factor[zone, day] * (exit_share if leaving else 1.0)
-                score, leader = index[zone, day], lead[zone, day]
-                wet_before = -1 if leaving else last - first
-                for level in range(len(thresholds)):
-                    wet = 0
+                gain = 1.0 if share == 1 else share**-power
+                for level, threshold in enumerate(thresholds):
+                    wet = False
                     for piece in range(first, last):
                         minimum = minimum_mm[source[piece, day], period[day], level] * share
                         is_wet = effective_mm[piece, day] >= minimum
-                        term[piece] = rain_term[piece, day] if is_wet else -np.inf
-                        wet += is_wet
+                        term[piece] = rain_term[piece, day] * gain if is_wet else -np.inf
+                        wet |= is_wet
                     if not wet:
                         break
-                    if wet != wet_before:  # else the same pieces, since minimums rise by level
-                        term[first:last] *= share**-power
-                        (score, leader), wet_before = _reach(term, *tables), wet
-                    scores[leaving, zone, day, level] = score
-                    if not leaving and score >= thresholds[level]:
+                    scores[leaving, zone, day, level], leader = _reach(term, threshold, *tables)
+                    if not leaving and scores[0, zone, day, level] >= threshold:
                         lead[zone, day] = leader
     return index, scores, lead
 
@@ -70,12 +71,14 @@ def score_zones(
 @njit(cache=True, nogil=True)
 def _reach(
     term: Floats,
+    enough: float,
     first: int,
     last: int,
     needed: int,
     ladder_start: Ints,
     ladder: Floats,
-    ladder_cells: Ints,
+    cells_above: Ints,
+    rung_size: float,
     alone: Floats,
     heads: Floats,
     work: Ints,
@@ -83,10 +86,14 @@ def _reach(
     """Walk down the ladders together until `needed` cells are covered.
 
     Returns the log-odds there, or minus infinity, and the wettest piece that had a part.
+    It stops early with a lower bound if that is `enough`, which NaN never is.
     """
     floor, leader, rivals = -np.inf, -1, 0
     for piece in range(first, last):
-        floor = max(floor, term[piece] + alone[piece])
+        if term[piece] + alone[piece] > floor:
+            floor, leader = term[piece] + alone[piece], piece
+    if floor >= enough:
+        return floor, leader
     for piece in range(first, last):
         top = ladder_start[piece]
         if top < ladder_start[piece + 1] and -np.inf < term[piece] + ladder[top] >= floor:
@@ -94,16 +101,37 @@ def _reach(
             rivals += 1
     if rivals == 1:
         return floor, work[0, 0]
-    covered = 0
+    if not rivals:
+        return -np.inf, -1
+
+    # Rungs are evenly spaced, so halving finds how far every ladder can be skipped.
+    high = heads[:rivals].max()
+    low = max(floor, high - rung_size * LSI_STEPS)
+    while high - low > rung_size > _LEAST_RUNG:
+        middle, covered = (low + high) / 2, 0
+        for rival in range(rivals):
+            top, end = work[1, rival], ladder_start[work[0, rival] + 1]
+            if heads[rival] >= middle:
+                below = min(end, top + 1 + int((heads[rival] - middle) / rung_size))
+                covered += cells_above[below] - cells_above[top]
+        low, high = (middle, high) if covered >= needed else (low, middle)
+    covered, leader = 0, -1
+    for rival in range(rivals):
+        piece, top = work[0, rival], work[1, rival]
+        if heads[rival] > high:
+            rung = min(ladder_start[piece + 1] - 1, top + int((heads[rival] - high) / rung_size))
+            covered += cells_above[rung] - cells_above[top]
+            work[1, rival], heads[rival] = rung, term[piece] + ladder[rung]
+            leader = piece if leader < 0 or term[piece] > term[leader] else leader
+
     while rivals:
         best, taken = heads[0], 0
         for rival in range(1, rivals):
             if heads[rival] > best:
                 best, taken = heads[rival], rival
         piece, rung = work[0, taken], work[1, taken]
-        if leader < 0 or term[piece] > term[leader]:
-            leader = piece
-        covered += ladder_cells[rung]
+        leader = piece if leader < 0 or term[piece] > term[leader] else leader
+        covered += cells_above[rung + 1] - cells_above[rung]
         if covered >= needed:
             return best, leader
         if rung + 1 < ladder_start[piece + 1]:

@@ -10,7 +10,7 @@ from models.rain.ground import Ground
 from models.rain.handover import Flags, Kind, PieceRain
 from models.rain.hazard import DECAY, Floats, RainModel, any_within, days_since, weighted_rain
 from models.rain.ladders import score_zones
-from models.rain.pieces import Ints
+from models.rain.pieces import LSI_STEPS, Ints
 
 Levels = NDArray[np.int8]  # 0 green to 3 red
 
@@ -46,7 +46,10 @@ class PieceHazard:
 
 @dataclass(frozen=True)
 class ZoneDays:
-    """[zone, day], with a last axis for the level where it says so."""
+    """[zone, day], with a last axis for the level where it says so.
+
+    A score that passes its threshold may be a lower bound. With NaN thresholds, all are exact.
+    """
 
     index: Floats  # the log-odds that the zone's minimum area reaches; NaN with no rain figure
     raising: Floats  # [level]: the same on ground with that level's minimum rain
@@ -86,10 +89,10 @@ def judge_zones(
     Days before `first_day` only lead up to the rest, and get no index.
     """
     rain, model = hazard.rain, rule.model
+    ladder = model.intercept + model.lsi_weight * ground.ladder_lsi
     index, scores, lead = score_zones(
         (ground.zone_start, ground.needed_cells),
-        (ground.ladder_start, model.intercept + model.lsi_weight * ground.ladder_lsi),
-        ground.ladder_cells,
+        (ground.ladder_start, ladder, ground.cells_above, model.lsi_weight / LSI_STEPS),
         (hazard.effective_mm, hazard.rain_term),
         (climate.minimum_mm, rain.source, climate.period),
         factor,

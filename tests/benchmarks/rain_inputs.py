@@ -22,7 +22,7 @@ NOW, TODAY = datetime(2024, 7, 15, 8, tzinfo=UTC), date(2024, 7, 15)
 # The paper's model and the default settings, for the scripts.
 WEIGHTS = np.array([0.719, 0.182, 0.046, 0.012, 0.003, 0.001])
 TERM = WEIGHTS * np.array([11.57 + 11.59 + 8.26, *[11.59 + 8.26] * 3, 8.26, 8.26])
-THRESHOLDS, PERCENTILES = np.log([1, 9, 99]), [95, 99, 99.8]
+THRESHOLDS, PERCENTILES = np.log([1, 9, 99]), [95.5, 99.2, 99.8]
 FLOOR_MM, FALLBACK_MM = np.array([15, 30, 50.0]), np.array([25, 60, 110.0])
 
 

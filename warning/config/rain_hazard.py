@@ -29,7 +29,7 @@ Rising = Annotated[PerLevel, AfterValidator(_rising)]
 
 class RainHazardConfig(Section):
     # Each level's minimum effective rainfall, from a gauge's own record or for want of one.
-    percentiles: Annotated[Rising, _below(100)] = (95, 99, 99.8)
+    percentiles: Annotated[Rising, _below(100)] = (95.5, 99.2, 99.8)
     floor_mm: Rising = (15, 30, 50)
     fallback_mm: Rising = (25, 60, 110)
     record_years: PositiveFloat = 5

@@ -65,7 +65,8 @@ def train_rainfall(
     held_out, yardstick = auc(slid, index), auc(slid, samples.yardstick)
 
     say("Setting the levels")
-    trained = replace(basis, rule=replace(basis.rule, model=fitted.model), model_id="new")
+    unset = replace(basis.rule, model=fitted.model, thresholds=np.full(len(days_a_year), np.nan))
+    trained = replace(basis, rule=unset, model_id="new")
     first, last = samples.day.min(), samples.day.max()
     zones = zone_days(trained, past)
     # Gaps prolong holds. Counted against the accepted days, they would raise the thresholds.

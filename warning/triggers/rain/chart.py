@@ -1,75 +1,126 @@
 """One zone's rain against its thresholds, sized for a phone."""
 
-import numpy as np
-from matplotlib.figure import Figure
+from dataclasses import dataclass
 
-from models.rain.handover import Kind
-from models.rain.hazard import DECAY
+import numpy as np
+from matplotlib.ticker import MaxNLocator
+
+from models.rain.hazard import DECAY, Floats
+from models.rain.pieces import Ints
+from warning.bulletins.canvas import INK, PAPER, Box, Canvas, text_width
 from warning.bulletins.wording import COLOURS
 from warning.levels import Level
-from warning.reports.charts import chart, png
 from warning.triggers.rain.basis import UNTRAINED
 from warning.triggers.rain.situation import Situation
+from warning.triggers.rain.wording import LABELS
 
 PAST_DAYS = 10
-_BARS = {
-    "observed": ((Kind.OBSERVED, Kind.SHARED, Kind.SHARED_UNREAD), "#5b9bd5", ""),
-    "partial": ((Kind.PARTIAL,), "#a9cbea", "..."),
-    "modelled": ((Kind.MODELLED,), "#b9c2cb", ""),
-    "forecast": ((Kind.FORECAST,), "#ffffff", "////"),
-}
+_WIDTH, _HEIGHT, _TEXT_PX = 720, 470, 22
+_LEFT, _TOP, _RIGHT, _BOTTOM = 62, 84, 630, 428
+_EDGE, _GRID = "#3d78b0", "#e0e5ea"
+_FILLS = {"observed": "#5b9bd5", "partial": "#c4dcf2", "modelled": "#b9c2cb", "forecast": PAPER}
+
+
+@dataclass(frozen=True)
+class _Axes:
+    days: Ints
+    top_mm: float
+
+    def x(self, day: float) -> float:
+        return float(_LEFT + (day - self.days[0] + 0.5) * (_RIGHT - _LEFT) / len(self.days))
+
+    def y(self, mm: float) -> float:
+        return _BOTTOM - mm / self.top_mm * (_BOTTOM - _TOP)
 
 
 def rain_chart(situation: Situation, zone: int, deciding_day: int) -> tuple[bytes, str]:
-    """A PNG and its caption."""
+    """A PNG and its caption. It is drawn without a figure, so that the bulletin does not wait."""
     piece, rain = situation.zones.lead[zone, deciding_day], situation.hazard.rain
     last = max(situation.today, int(np.flatnonzero(rain.kind[piece]).max(initial=0)))
     days = np.arange(min(situation.today - PAST_DAYS, deciding_day), last + 1)
-    figure = _bars(situation, piece, days)
-    (axes,) = figure.axes
-    known = rain.kind[piece, days] != Kind.MISSING
-    effective = np.where(known, situation.hazard.effective_mm[piece, days], np.nan)
-    axes.plot(days, effective, "o-", color="#16202a", markersize=4, label="effective")
+    mm, effective = rain.mm[piece, days], situation.hazard.effective_mm[piece, days]
+    if trained := situation.basis.model_id != UNTRAINED:
+        needed = _thresholds_mm(situation, zone, piece, days)
+    else:
+        needed = np.repeat(situation.minimums_mm(piece, deciding_day)[:, None], len(days), axis=1)
+    canvas = Canvas(_WIDTH, _HEIGHT)
+    axes = _Axes(days, 1.05 * float(np.nanmax([*mm, *effective, *needed[-1]])))
+    _draw_frame(canvas, axes, situation)
 
-    trained = situation.basis.model_id != UNTRAINED
-    thresholds = _thresholds_mm(situation, zone, piece, days) if trained else None
-    minimums = situation.minimums_mm(piece, deciding_day)
-    for level in (Level.YELLOW, Level.ORANGE, Level.RED):
-        line = np.full(len(days), minimums[level - 1])
-        line = line if thresholds is None else thresholds[level - 1]
-        axes.stairs(line, np.r_[days, last + 1] - 0.5, baseline=None, color=COLOURS[level][0], lw=2)
-        axes.annotate(f" {level}", (last + 0.5, line[-1]), va="center", annotation_clip=False)
-    top = max(np.nanmax(rain.mm[piece, days], initial=0), effective[known].max(initial=0))
-    axes.set(xlim=(days[0] - 0.5, last + 0.5), ylim=(0, max(top * 1.1, axes.get_ylim()[1])))
-    figure.legend(loc="upper center", ncols=3, frameon=False, columnspacing=1.2)
+    labels = [LABELS[kind].split()[0] for kind in rain.kind[piece, days]]
+    for day, total, label in zip(days, mm, labels, strict=True):
+        if label in _FILLS:
+            _draw_bar(
+                canvas, (axes.x(day - 0.38), axes.y(total), axes.x(day + 0.38), _BOTTOM), label
+            )
+        else:
+            _draw_missing(canvas, axes.x(day), _BOTTOM - 14)
+    _draw_thresholds(canvas, axes, needed)
+    points = np.array([(axes.x(day), axes.y(e)) for day, e in zip(days, effective, strict=True)])
+    points[np.isnan(mm)] = np.nan
+    _draw_curve(canvas, points)
+    _draw_legend(canvas, set(labels))
 
-    name = situation.basis.zone_names[zone]
-    lines = "the effective rainfall that each level needs"
-    lines += " after the rain before" if trained else " at least"
-    return png(figure), f"Daily rain in {name}. The coloured lines are {lines}."
-
-
-def _bars(situation: Situation, piece: int, days: np.ndarray) -> Figure:
-    figure, axes = chart(y_label="mm", size=(4.8, 3.2))
-    # Fixed margins: a layout engine would draw everything twice.
-    figure.set_layout_engine(None)
-    figure.subplots_adjust(left=0.13, right=0.87, bottom=0.1, top=0.84)
-    mm, kind = situation.hazard.rain.mm[piece, days], situation.hazard.rain.kind[piece, days]
-    for label, (kinds, colour, hatch) in _BARS.items():
-        if (chosen := np.isin(kind, kinds)).any():
-            style = {"color": colour, "hatch": hatch, "edgecolor": "#3d78b0", "linewidth": 0.6}
-            axes.bar(days[chosen], mm[chosen], label=label, **style)  # type: ignore[arg-type]
-    if len(missing := days[kind == Kind.MISSING]):
-        axes.plot(missing, 0 * missing, "x", color="#5f6b77", label="no figure", clip_on=False)
-    ticks = days[(days - situation.today) % 3 == 0]
-    axes.set_xticks(
-        ticks, ["today" if d == situation.today else situation.date_text(d) for d in ticks]
-    )
-    axes.grid(visible=False, axis="x")
-    return figure
+    lines = "the least effective rainfall that each level needs"
+    lines += ", given the rain before" if trained else ""
+    return canvas.png(), f"Daily rain in {situation.basis.zone_names[zone]}. Lines are {lines}."
 
 
-def _thresholds_mm(situation: Situation, zone: int, piece: int, days: np.ndarray) -> np.ndarray:
+def _draw_frame(canvas: Canvas, axes: _Axes, situation: Situation) -> None:
+    for mm in MaxNLocator(5, steps=[1, 2, 5, 10]).tick_values(0, axes.top_mm):
+        if 0 <= mm <= axes.top_mm:
+            canvas.lines([[(_LEFT, axes.y(mm)), (_RIGHT, axes.y(mm))]], _GRID, 1.5)
+            canvas.text(
+                _LEFT - 8 - text_width(f"{mm:g}", _TEXT_PX), axes.y(mm), f"{mm:g}", _TEXT_PX
+            )
+    canvas.text(14, _TOP - 24, "mm", _TEXT_PX)
+    for day in axes.days[(axes.days - situation.today) % (len(axes.days) // 6 + 1) == 0]:
+        label, x = "today" if day == situation.today else situation.date_text(day), axes.x(day)
+        canvas.lines([[(x, _BOTTOM), (x, _BOTTOM + 7)]], INK, 1.5)
+        canvas.text(x - text_width(label, _TEXT_PX) / 2, _BOTTOM + 24, label, _TEXT_PX)
+
+
+def _draw_bar(canvas: Canvas, box: Box, label: str) -> None:
+    left, top, right, bottom = box
+    canvas.box(box, _FILLS[label], _EDGE, 1.5)
+    if label == "forecast":
+        canvas.lines(([(left, y), (right, y)] for y in np.arange(bottom, top, -7)), _EDGE, 1)
+
+
+def _draw_missing(canvas: Canvas, x: float, y: float) -> None:
+    canvas.lines([[(x - 6, y - 6), (x + 6, y + 6)], [(x - 6, y + 6), (x + 6, y - 6)]], "#5f6b77", 2)
+
+
+def _draw_curve(canvas: Canvas, points: Floats) -> None:
+    canvas.lines([points], INK, 2.5)
+    for x, y in points[~np.isnan(points[:, 0])]:
+        canvas.shape(x, y, [4] * 10, INK, INK)
+
+
+def _draw_thresholds(canvas: Canvas, axes: _Axes, needed_mm: Floats) -> None:
+    label_y = np.inf
+    for level, row in zip(list(Level)[1:], needed_mm, strict=True):
+        steps = zip(axes.days, row, strict=True)
+        line = [(axes.x(day + side), axes.y(mm)) for day, mm in steps for side in (-0.5, 0.5)]
+        canvas.lines([line], COLOURS[level][0], 4)
+        label_y = min(line[-1][1], label_y - _TEXT_PX)
+        canvas.text(_RIGHT + 8, label_y, str(level), _TEXT_PX)
+
+
+def _draw_legend(canvas: Canvas, shown: set[str]) -> None:
+    labels = ["effective", *(label for label in (*_FILLS, "missing") if label in shown)]
+    for place, label in enumerate(labels):
+        x, y = 110 + place % 3 * 180, 20 + place // 3 * 32
+        if label in _FILLS:
+            _draw_bar(canvas, (x, y - 10, x + 30, y + 10), label)
+        elif label == "missing":
+            _draw_missing(canvas, x + 15, y)
+        else:
+            _draw_curve(canvas, np.array([(x, y), (x + 30, y)], float))
+        canvas.text(x + 42, y, label, _TEXT_PX)
+
+
+def _thresholds_mm(situation: Situation, zone: int, piece: int, days: Ints) -> Floats:
     """[level, day]: the effective rainfall at which a trained model gives each level."""
     basis, rain, climate = situation.basis, situation.hazard.rain, situation.climate
     model, trial_mm = basis.rule.model, np.r_[0, np.geomspace(1, 2000, 120)]

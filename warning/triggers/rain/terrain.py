@@ -23,7 +23,7 @@ from warning.training.lsi import Lsi
 
 log = logging.getLogger(__name__)
 
-_FORMAT = 1
+_FORMAT = 2
 _KEPT_FILES = 4  # a drill or a hindcast may work with other gauges than the daemon
 _loaded: dict[tuple[Region, Path], tuple[Ground, str]] = {}
 

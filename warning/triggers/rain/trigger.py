@@ -3,7 +3,6 @@
 import hashlib
 import logging
 from collections.abc import Iterator
-from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 from typing import Any
 
@@ -13,6 +12,7 @@ from warning.assessment import Assessment, Finding, HazardMap, Picture, latest_a
 from warning.context import Context
 from warning.levels import Level, Trigger
 from warning.triggers.rain import evidence
+from warning.triggers.rain.chart import rain_chart
 from warning.triggers.rain.findings import Verdict, judge
 from warning.triggers.rain.hazard_map import least_lsi_steps, warm_map, write_hazard_map
 from warning.triggers.rain.situation import Situation, situation_now
@@ -38,8 +38,6 @@ def assess(context: Context) -> Iterator[Assessment]:
 
 def warm(context: Context) -> None:
     """Build the table and the percentiles, and load all that a storm's first bulletin needs."""
-    from warning.triggers.rain.chart import rain_chart
-
     situation = situation_now(context)
     warm_map()
     rain_chart(situation, int(situation.basis.ground.zone[0]), situation.today)
@@ -129,28 +127,22 @@ def _illustrations(
     worst, folder = _worst_zone(verdict), context.state_dir / "events" / "rain" / made.key
     lately = made.level or situation.levels[:, situation.today - _CHART_DAYS :].any()
     found: dict[str, Any] = {}
-    with ThreadPoolExecutor(1, "rain-map") as beside:
-        path = folder / "levels.tif"
-        mapping = (
-            beside.submit(_hazard_map, context, situation, verdict, path) if made.level else None
-        )
-        try:
-            if lately and verdict.findings[worst].index is not None:
-                found["pictures"] = [_chart(context, situation, verdict, folder / "rain.png")]
-        except Exception:
-            log.exception("the rain chart failed")
-        try:
-            found["hazard_map"] = mapping and mapping.result()
-        except Exception:
-            log.exception("the rain hazard map failed")
-            failure = "The hazard map could not be made. The levels do not depend on it."
-            found["notes"] = [*made.notes, failure]
+    try:
+        if made.level:
+            found["hazard_map"] = _hazard_map(context, situation, verdict, folder / "levels.tif")
+    except Exception:
+        log.exception("the rain hazard map failed")
+        failure = "The hazard map could not be made. The levels do not depend on it."
+        found["notes"] = [*made.notes, failure]
+    try:
+        if lately and verdict.findings[worst].index is not None:
+            found["pictures"] = [_chart(context, situation, verdict, folder / "rain.png")]
+    except Exception:
+        log.exception("the rain chart failed")
     return found
 
 
 def _chart(context: Context, situation: Situation, verdict: Verdict, path: Path) -> Picture:
-    from warning.triggers.rain.chart import rain_chart
-
     worst = _worst_zone(verdict)
     png, caption = rain_chart(situation, worst, int(verdict.deciding[worst]))
     write_whole(path, png)
