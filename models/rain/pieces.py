@@ -60,7 +60,7 @@ def _cut(
     farthest_m: float,
 ) -> tuple[Ints, NDArray[np.int32]]:
     piece = np.empty(zone.shape, np.int32)
-    keys = [np.int64(-1)]
+    keys = [-1]
     key, index = -1, 0
     for top in range(0, len(y), _BLOCK):
         for left in range(0, len(x), _BLOCK):
@@ -77,9 +77,7 @@ def _cut(
                     while end > start + 1 and _sources(x[end - 1], y[row], *near) != sources:
                         end = (start + end) // 2
                     for col in range(start, end):
-                        own = (
-                            np.int64(zone[row, col]) << 47 | sources if zone[row, col] >= 0 else -1
-                        )
+                        own = zone[row, col] * 2**47 | sources if zone[row, col] >= 0 else -1
                         if own != key:
                             if own not in keys:
                                 keys.append(own)

@@ -48,7 +48,7 @@ def rain_chart(situation: Situation, zone: int, deciding_day: int) -> tuple[byte
     _draw_frame(canvas, axes, situation)
 
     labels = [LABELS[kind].split()[0] for kind in rain.kind[piece, days]]
-    for day, total, label in zip(days, mm, labels, strict=True):
+    for day, total, label in zip(days.tolist(), mm, labels, strict=True):
         if label in _FILLS:
             _draw_bar(
                 canvas, (axes.x(day - 0.38), axes.y(total), axes.x(day + 0.38), _BOTTOM), label
@@ -56,7 +56,9 @@ def rain_chart(situation: Situation, zone: int, deciding_day: int) -> tuple[byte
         else:
             _draw_missing(canvas, axes.x(day), _BOTTOM - 14)
     _draw_thresholds(canvas, axes, needed)
-    points = np.array([(axes.x(day), axes.y(e)) for day, e in zip(days, effective, strict=True)])
+    points = np.array(
+        [(axes.x(day), axes.y(e)) for day, e in zip(days.tolist(), effective, strict=True)]
+    )
     points[np.isnan(mm)] = np.nan
     _draw_curve(canvas, points)
     _draw_legend(canvas, set(labels))

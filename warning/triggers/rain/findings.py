@@ -148,7 +148,7 @@ def _to_remember(situation: Situation, recent: Flags) -> dict[str, dict[str, lis
     judged: dict[str, dict[str, list[int]]] = {}
     dates, names = situation.readings.days.astype(str).tolist(), situation.basis.zone_names
     chosen = np.nonzero(recent & (situation.sustains > 0))
-    columns = *chosen, situation.levels[chosen], situation.sustains[chosen]
-    for zone, day, *levels in np.column_stack(columns).tolist():
+    both = np.stack([situation.levels, situation.sustains], axis=-1)[chosen].tolist()
+    for zone, day, levels in zip(*chosen, both, strict=True):
         judged.setdefault(dates[day], {})[names[zone]] = levels
     return judged
