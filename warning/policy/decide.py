@@ -2,7 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Sequence
-from datetime import timedelta
+from datetime import datetime, timedelta
 
 from warning.assessment import Assessment
 from warning.levels import DataState, Level, Trigger
@@ -26,10 +26,10 @@ def decide(
         is_material = (take_rain if is_rain else take_event)(state, made, watch.settings)
         if is_material:
             material[state.rain.storm if is_rain else made.thread].append(made)
-    feed_is_blind = watch.sight.get(Trigger.EARTHQUAKE) == DataState.NONE
-    let_events_fall(state, watch.now, feed_is_blind, watch.settings)
+    could_miss_one = watch.feed_is_ahead or watch.sight.get(Trigger.EARTHQUAKE) == DataState.NONE
+    let_events_fall(state, watch.now, could_miss_one, watch.settings)
     news = _news_of_threads(state, material, watch)
-    _apply_rulings(state, rulings, news, watch)
+    _apply_rulings(state, rulings, _new_dangers(earlier, assessments, news), watch.now)
 
     before = {zone.name: zone.level for zone in zone_statuses(earlier, watch)}
     zones = zone_statuses(state, watch)
@@ -68,22 +68,36 @@ def _news_of_threads(
     return sorted(filter(None, news), key=lambda item: -item.level)
 
 
+def _new_dangers(
+    earlier: PolicyState, assessments: Sequence[Assessment], news: list[News]
+) -> set[tuple[str, Level]]:
+    """Zone and level of each rise, and of each new event or heavier rain under a held level."""
+    dangers = {
+        (change.zone, change.after)
+        for item in news
+        for change in item.changes
+        if change.after > change.before
+    }
+    last_rain = {name: zone.assessed for name, zone in earlier.rain.zones.items()}
+    for made in assessments:
+        if not (made.can_wait or made.event in earlier.events):
+            known = last_rain if made.trigger == Trigger.RAIN else {}
+            dangers |= {
+                (found.zone, found.level)
+                for found in made.findings
+                if found.level > known.get(found.zone, Level.GREEN)
+            }
+    return dangers
+
+
 def _apply_rulings(
-    state: PolicyState, rulings: Sequence[Override], news: list[News], watch: Watch
+    state: PolicyState, rulings: Sequence[Override], dangers: set[tuple[str, Level]], now: datetime
 ) -> None:
     """A ruling to lower covers what the officer knew, so it ends when a new danger arrives."""
     state.overrides |= {ruling.zone: ruling for ruling in rulings}
-    dangers = [
-        change
-        for item in news
-        for change in item.changes
-        if item.kind == "new" or change.after > change.before
-    ]
     for zone, ruling in list(state.overrides.items()):
-        overtaken = ruling.action == "lower" and any(
-            change.zone == zone and change.after > ruling.level for change in dangers
-        )
-        if overtaken or ruling.expires_at <= watch.now:
+        overtaken = any((zone, level) in dangers for level in Level if level > ruling.level)
+        if (overtaken and ruling.action == "lower") or ruling.expires_at <= now:
             del state.overrides[zone]
 
 

@@ -37,6 +37,7 @@ class ZoneStatus(Document):
     name: str
     level: Level
     data: DataState
+    missing: list[Trigger] = []  # those that have no data here
     reasons: list[Reason] = []  # highest first
     override: Override | None = None
 

@@ -1,6 +1,6 @@
 """Taking assessments into the state, and letting levels fall."""
 
-from datetime import datetime, timedelta
+from datetime import UTC, datetime, timedelta
 
 from warning.assessment import Assessment
 from warning.config.daemon import PolicyConfig
@@ -10,6 +10,7 @@ from warning.policy.state import Event, PolicyState, RainZone
 
 # Longer than any feed is followed, so that a late revision is not taken for a new event.
 REMEMBER_EVENTS = timedelta(days=120)
+_EPOCH = datetime.fromtimestamp(0, UTC)
 
 
 def take_event(state: PolicyState, made: Assessment, settings: PolicyConfig) -> bool:
@@ -47,18 +48,21 @@ def _first_fall(made: Assessment, settings: PolicyConfig) -> datetime:
     if made.trigger == Trigger.IMAGERY:
         return made.made_at + timedelta(hours=settings.imagery_hold_hours)
     # An earthquake that is seen late is still told at its full level, for one step.
-    return max(
+    falls_at = max(
         made.observed_at + timedelta(hours=settings.earthquake_hold_hours),
         made.made_at + timedelta(hours=settings.earthquake_step_hours),
     )
+    if made.can_wait:  # small aftershocks fall together, or each would send a mail of its own
+        falls_at += (_EPOCH - falls_at) % timedelta(hours=settings.summary_hours)
+    return falls_at
 
 
 def let_events_fall(
-    state: PolicyState, now: datetime, feed_is_blind: bool, settings: PolicyConfig
+    state: PolicyState, now: datetime, could_miss_one: bool, settings: PolicyConfig
 ) -> None:
-    """An earthquake's level stays while the feed is blind, since an aftershock would go unseen."""
+    """An earthquake's level stays for as long as an aftershock could have gone unseen."""
     for name, event in list(state.events.items()):
-        if now < event.falls_at or (feed_is_blind and event.trigger == Trigger.EARTHQUAKE):
+        if now < event.falls_at or (could_miss_one and event.trigger == Trigger.EARTHQUAKE):
             continue
         steps_due = 1 + (now - event.falls_at) // timedelta(hours=settings.earthquake_step_hours)
         event.steps_fallen = max(event.steps_fallen, min(steps_due, int(Level.RED)))
@@ -87,6 +91,7 @@ def take_rain(state: PolicyState, made: Assessment, settings: PolicyConfig) -> b
             why = f"{why} The level is held until {cause}.".strip()
         zones[found.zone] = RainZone(
             level=hold.level,
+            assessed=found.level,
             quiet_since=hold.quiet_since,
             why=why if hold.level else "",
             data=found.data,

@@ -32,6 +32,7 @@ class Event(Memory):
 
 class RainZone(Memory):
     level: Level
+    assessed: Level = Level.GREEN  # by the latest rain alone, before the hold
     quiet_since: tuple[AwareDatetime | None, ...]
     why: str
     data: DataState

@@ -18,6 +18,7 @@ class Watch:
     sight: dict[Trigger, DataState]
     now: datetime
     settings: PolicyConfig
+    feed_is_ahead: bool = False  # it has been polled since its earthquakes were last assessed
 
 
 def zone_statuses(state: PolicyState, watch: Watch) -> list[ZoneStatus]:
@@ -30,9 +31,17 @@ def zone_statuses(state: PolicyState, watch: Watch) -> list[ZoneStatus]:
         level = ranked[0].level if ranked else Level.GREEN
         if override := state.overrides.get(name):
             level = (min if override.action == "lower" else max)(level, override.level)
-        data = _data_state(state, name, watch)
+        sight = _sight_of(state, name, watch)
         statuses.append(
-            ZoneStatus(name=name, level=level, data=data, reasons=ranked, override=override)
+            ZoneStatus(
+                name=name,
+                level=level,
+                # The worst, since a live earthquake feed says nothing of the rain.
+                data=max(sight.values(), default=DataState.NONE),
+                missing=[trigger for trigger, data in sight.items() if data == DataState.NONE],
+                reasons=ranked,
+                override=override,
+            )
         )
     return statuses
 
@@ -70,12 +79,11 @@ def _reasons(state: PolicyState, settings: PolicyConfig) -> dict[str, list[Reaso
     return reasons
 
 
-def _data_state(state: PolicyState, zone: str, watch: Watch) -> DataState:
-    """The worst of its triggers: a live earthquake feed says nothing of the rain."""
-    sight = dict(watch.sight)
-    if Trigger.RAIN in sight:
-        rain = state.rain.zones.get(zone)
-        if rain is None or (rain.stale_at and watch.now > rain.stale_at):
-            return DataState.NONE
-        sight[Trigger.RAIN] = max(sight[Trigger.RAIN], rain.data)
-    return max(sight.values(), default=DataState.NONE)
+def _sight_of(state: PolicyState, zone: str, watch: Watch) -> dict[Trigger, DataState]:
+    """Rain also counts when it has been switched off under a warning, which can then never fall."""
+    rain = state.rain.zones.get(zone)
+    if Trigger.RAIN not in watch.sight and not (rain and rain.level):
+        return watch.sight
+    if rain is None or (rain.stale_at and watch.now > rain.stale_at):
+        return watch.sight | {Trigger.RAIN: DataState.NONE}
+    return watch.sight | {Trigger.RAIN: max(watch.sight.get(Trigger.RAIN, rain.data), rain.data)}

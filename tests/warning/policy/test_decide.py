@@ -1,3 +1,5 @@
+from datetime import timedelta
+
 import pytest
 
 from tests.warning.policy.desk import GREEN, ORANGE, RED, YELLOW, PolicyDesk
@@ -125,3 +127,32 @@ def test_a_ruling_to_lower_never_hides_a_new_danger(desk):
     assert desk.north.level == GREEN
     assert "new" in desk.decide(desk.rain(YELLOW))
     assert (desk.north.level, desk.north.override) == (RED, None)
+
+
+def test_a_large_aftershock_ends_a_ruling_to_lower_and_a_revision_does_not(desk):
+    desk.decide(desk.quake(RED))
+    desk.rule("lower", GREEN)
+    desk.decide(desk.quake(RED, revision="reviewed"))
+    desk.decide(desk.quake(YELLOW, "small", thread="main", can_wait=True))
+    assert desk.north.level == GREEN
+    desk.decide(desk.quake(RED, "large", thread="main"))
+    assert desk.north.level == RED and desk.decision.news[-1].needs_acknowledgement
+
+
+def test_rain_that_returns_under_a_held_level_ends_a_ruling_to_lower(desk):
+    desk.next_day(RED)
+    desk.rule("lower", GREEN, hours=72)
+    for level, shown in [(RED, GREEN), (YELLOW, GREEN), (RED, RED)]:
+        desk.decide(desk.rain(level), after_hours=1)
+        assert desk.north.level == shown
+
+
+def test_a_swarm_of_small_aftershocks_falls_in_a_few_mails(desk):
+    desk.decide(desk.quake(YELLOW))
+    for number in range(24):
+        desk.now += timedelta(minutes=15)
+        small = desk.quake(YELLOW, f"small {number}", thread="main", can_wait=True)
+        own_zone = small.findings[0].model_copy(update={"zone": f"zone {number}"})
+        desk.decide(small.model_copy(update={"findings": [own_zone]}))
+    told = [kind for _ in range(80 * 4) for kind in desk.decide(after_hours=0.25)]
+    assert told == ["lowered", "lowered", "all-clear"]
