@@ -1,13 +1,21 @@
 """The ways out: a mail server, .eml files where there is none, and webhooks."""
 
+import logging
+from contextlib import suppress
+
+from sqlalchemy.exc import SQLAlchemyError
+
 from services import mail, webhook
 from services.delivery import DeliveryFailed, MessageRefused
 from services.files.atomic import write_whole
 from services.secrets import read_secret
 from services.store.outbox import Delivery
+from services.store.sources import tell_operator
 from warning.bulletins.recipients import people
 from warning.config.desk import EmailConfig, Recipient
 from warning.context import Context
+
+log = logging.getLogger(__name__)
 
 
 def is_webhook(recipient: str) -> bool:
@@ -27,8 +35,20 @@ def hand_over(context: Context, delivery: Delivery, text: str, body: bytes) -> N
         server = mail_server(context.config.email)
         try:
             mail.send(server, delivery.recipient, body)
-        except MessageRefused:  # a size limit or a content filter may still let the words through
+        except MessageRefused as refusal:  # its size or its pictures may be all that is wrong
+            if delivery.bulletin is None:  # only a warning is worth a second form
+                raise
             mail.send(server, delivery.recipient, mail.as_plain_text(body, text))
+            _note_plain_text(context, delivery, refusal)
+
+
+def _note_plain_text(context: Context, delivery: Delivery, refusal: MessageRefused) -> None:
+    """Operators hear of it once a day, or maps could go missing for good without anyone knowing."""
+    now = context.now()
+    text = f"No. {delivery.bulletin} went to {delivery.recipient} as plain text, since {refusal}"
+    log.warning("%s", text)
+    with suppress(SQLAlchemyError), context.store.write() as db:  # the mail has left, whatever else
+        tell_operator(db, f"plain-text:{now:%F}", now, "A warning left without its map", text)
 
 
 def webhook_url(entry: Recipient) -> str:

@@ -21,7 +21,7 @@ log = logging.getLogger(__name__)
 
 FIRST_RETRY = timedelta(seconds=5)
 SLOWEST_RETRY = timedelta(minutes=1)
-RETRY_OF_REFUSED = timedelta(minutes=30)
+SLOWEST_RETRY_OF_REFUSED = timedelta(minutes=30)
 MAIL_CONNECTIONS = 3  # at once; hosted mail services refuse more
 
 
@@ -119,8 +119,9 @@ def _next(this: _Round, queue: list[Delivery]) -> Delivery | None:
 def _is_due(delivery: Delivery, now: datetime) -> bool:
     if delivery.attempted_at is None or now < delivery.attempted_at:  # the clock jumped back
         return True
-    wait = min(FIRST_RETRY * 2 ** min(delivery.attempts - 1, 10), SLOWEST_RETRY)
-    return now - delivery.attempted_at >= (RETRY_OF_REFUSED if delivery.refused else wait)
+    wait: timedelta = FIRST_RETRY * 2 ** min(delivery.attempts - 1, 10)
+    slowest = SLOWEST_RETRY_OF_REFUSED if delivery.refused else SLOWEST_RETRY
+    return now - delivery.attempted_at >= min(wait, slowest)
 
 
 def _attempt(this: _Round, delivery: Delivery) -> None:

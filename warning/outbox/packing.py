@@ -31,7 +31,7 @@ def pack(
     message_id = f"<{uuid.uuid4().hex[:20]}@{parseaddr(sender)[1].partition('@')[2][-50:]}>"
     if person.is_webhook:
         link = facts.get("acknowledge_url")
-        text = "\n".join(rendered.lines + [f"Acknowledge: {link}"] * bool(link))
+        text = "\n".join([*rendered.lines, f"Acknowledge: {link}"] if link else rendered.lines)
         call = {
             "id": message_id.strip("<>"),
             "kind": kind,

@@ -117,7 +117,9 @@ def test_a_mail_over_the_servers_size_limit_leaves_as_text(desk_with):
     with MailServer(max_bytes=20_000) as server:
         desk = desk_with(email_section(server) + DUTY)
         desk.quake({"East": "red"})
-    (message,) = server.messages
+        desk.step()
+    message, note = server.messages
+    assert "without its map" in note["Subject"] and "552" in smtp.text_of(note)
     assert message.get_content_type() == "text/plain" and opening(message)[0].startswith("RED")
     assert desk.waiting() == []
 
@@ -130,6 +132,8 @@ def test_a_message_that_is_refused_for_good_does_not_block_the_next(desk_with, s
     warn(desk, "red")
     assert [each["Subject"].split()[0] for each in server.messages] == ["RED"]
     assert len(desk.waiting()) == 1
+    desk.wait(seconds=5)  # a server that said 554 only for a moment must not cost half an hour
+    assert desk.waiting() == []
 
 
 def test_mail_leaves_once_when_the_store_cannot_record_it(desk_with, server, monkeypatch):
