@@ -52,12 +52,15 @@ def test_as_people_save_it(tmp_path, saved):
         (CLEAN + '[email]\nsender = "a@example.org"\npassword = "s3cret"', "email.password"),
         (CLEAN + '[store]\nurl = "postgresql://me:s3cret@db/x"', "database_password"),
         (CLEAN + '[http]\nlisten = "127.0.0.1:99999"', "http.listen"),
+        (CLEAN + '[http]\nlisten = "9464"', "http.listen.*a host and a port"),
+        (CLEAN + "[bulletins]\nheartbeat_at = 8", "heartbeat_at.*08:00"),
+        (CLEAN + "[policy]\nrain_hold_hours = 1e12", "policy.rain_hold_hours"),
         (CLEAN + "a = " + "[" * 5000, "nested"),
         (CLEAN.encode("utf-16"), "save it again as UTF-8"),
         (CLEAN.encode("cp1252"), "save it again as UTF-8"),
         (CLEAN + "#" * 2**21, "limit"),
     ],
-    ids=range(13),
+    ids=range(16),
 )
 def test_a_fault_is_named_and_no_secret_is_quoted(tmp_path, text, cause):
     with pytest.raises(InputError, match=cause) as refusal:

@@ -1,23 +1,26 @@
 """[policy], [store] and [http]: how the daemon holds levels, keeps state and is watched."""
 
+from typing import Annotated
 from urllib.parse import parse_qs, urlsplit
 
-from pydantic import Field, PositiveFloat, PositiveInt, field_validator
+from pydantic import Field, field_validator
 
 from warning.config.section import Section
 
+Hours = Annotated[float, Field(ge=1e-6, le=24 * 366)]
+
 
 class PolicyConfig(Section):
-    rain_hold_hours: PositiveFloat = 24
-    earthquake_hold_hours: PositiveFloat = 72
-    earthquake_step_hours: PositiveFloat = 24
-    imagery_hold_hours: PositiveFloat = 72
-    summary_hours: PositiveFloat = 3  # the least time between a thread's mails that can wait
+    rain_hold_hours: Hours = 24
+    earthquake_hold_hours: Hours = 72
+    earthquake_step_hours: Hours = 24
+    imagery_hold_hours: Hours = 72
+    summary_hours: Hours = 3  # the least time between a thread's mails that can wait
 
 
 class StoreConfig(Section):
     url: str | None = None  # absent: SQLite in the state folder
-    keep_days: PositiveInt = 90  # of maps, scenes and other bulky files
+    keep_days: int = Field(90, ge=1, le=100_000)  # of maps, scenes and other bulky files
 
     @field_validator("url")
     @classmethod
@@ -33,12 +36,13 @@ class StoreConfig(Section):
 
 
 class HttpConfig(Section):
-    listen: str = Field("127.0.0.1:9464", pattern=r"^.+:\d{1,5}$")
+    listen: str = "127.0.0.1:9464"
     public_url: str | None = Field(None, pattern=r"^https?://\S+$")  # for links in mail
 
     @field_validator("listen")
     @classmethod
-    def _real_port(cls, listen: str) -> str:
-        if int(listen.rpartition(":")[2]) > 65535:
-            raise ValueError("its port must be 65535 at most")
+    def _host_and_port(cls, listen: str) -> str:
+        host, _, port = listen.rpartition(":")
+        if not (host and "/" not in host and port.isdecimal() and int(port) <= 65535):
+            raise ValueError('must be a host and a port, such as "127.0.0.1:9464"')
         return listen

@@ -7,8 +7,9 @@ from email.utils import parseaddr
 from typing import Annotated, Literal, Self
 from urllib.parse import urlsplit
 
-from pydantic import AfterValidator, BeforeValidator, Field, PositiveFloat, model_validator
+from pydantic import AfterValidator, BeforeValidator, Field, model_validator
 
+from warning.config.daemon import Hours
 from warning.config.section import ConfigPath, Section
 from warning.levels import Level, Trigger
 
@@ -25,6 +26,12 @@ def _one_address(text: str) -> str:
 
 def _any_case(value: object) -> object:
     return value.strip().lower() if isinstance(value, str) else value
+
+
+def _local_time(at: time) -> time:
+    if at.tzinfo:  # a bare number, too, which is read as seconds after midnight UTC
+        raise ValueError('must be a time of day in the region, such as "08:00"')
+    return at
 
 
 Address = Annotated[str, AfterValidator(_one_address)]
@@ -93,7 +100,7 @@ class BulletinsConfig(Section):
     caution: str = "Isolated landslides can occur without a warning."
     templates: ConfigPath | None = None
     language: str = Field("en", pattern=r"^[A-Za-z]{2,3}(-[A-Za-z0-9]{1,8})*$")
-    escalate_minutes: PositiveFloat = 15
-    link_hours: PositiveFloat = 24
-    heartbeat_at: time = time(8)  # local time
+    escalate_minutes: float = Field(15, gt=0, le=24 * 60)
+    link_hours: Hours = 24
+    heartbeat_at: Annotated[time, AfterValidator(_local_time)] = time(8)
     cap_scope: Literal["Restricted", "Public"] = "Restricted"  # public release needs a sign-off
