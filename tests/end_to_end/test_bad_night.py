@@ -138,3 +138,23 @@ def test_a_backup_taken_in_mid_event_restores_whole(tmp_path, usgs, mail):
     (tmp_path / "cut.zip").write_bytes((tmp_path / "state.zip").read_bytes()[:-100])
     refused = slopewatch(live, "restore", "../cut.zip", "--to", "../other", check=False)
     assert "damaged" in refused.stderr and not (tmp_path / "other").exists()
+
+
+def test_a_backup_is_restored_onto_a_disk_of_its_own(small_disk, tmp_path):
+    small_region(tmp_path / "live", watch_toml())
+    slopewatch(tmp_path / "live", "backup", tmp_path / "state.zip")
+    mistaken = slopewatch(tmp_path / "live", "backup", "config.toml", check=False)
+    assert "not a backup" in mistaken.stderr
+    slopewatch(tmp_path, "restore", "state.zip", "--to", small_disk)
+    assert sorted(path.name for path in small_disk.iterdir()) == ["region", "slopewatch.db"]
+
+
+def test_a_damaged_database_is_a_message_and_the_demo_overwrites_nothing(tmp_path):
+    context = small_region(tmp_path)
+    with context.store.write() as db:
+        db.exec_driver_sql("DROP TABLE policy_state")
+    assert "the database failed" in slopewatch(tmp_path, "status", check=False).stderr
+    (tmp_path / "own").mkdir()
+    (tmp_path / "own" / "dem.tif").write_text("mine")
+    assert "dem.tif" in slopewatch(tmp_path, "demo", "--out", "own", check=False).stderr
+    assert (tmp_path / "own" / "dem.tif").read_text() == "mine"

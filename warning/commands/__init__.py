@@ -54,3 +54,9 @@ def main() -> None:
         app()
     except (InputError, SourceUnavailable, OSError) as error:
         sys.exit(f"error: {error}")
+    except Exception as error:
+        from sqlalchemy.exc import DatabaseError
+
+        if isinstance(error, DatabaseError):  # locked, full, damaged or gone
+            sys.exit(f"error: the database failed: {error.orig}")
+        raise

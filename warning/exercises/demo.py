@@ -61,8 +61,9 @@ EARTHQUAKE = {"latitude": 36.50, "longitude": -84.27, "magnitude": 7.2, "depth_k
 
 
 def play_demo(folder: Path) -> Exercise:
-    if (folder / "state").exists() or (folder / "config.toml").exists():
-        raise InputError(f"{folder} holds a region already: give --out a new folder")
+    for name in ("config.toml", "dem.tif", "places.csv", "inbox", "state"):
+        if (folder / name).exists():
+            raise InputError(f"{folder / name} is there already: give --out a new folder")
     folder.mkdir(parents=True, exist_ok=True)
     _write_terrain(folder / "dem.tif")
     (folder / "places.csv").write_text(PLACES, encoding="utf-8")

@@ -5,7 +5,7 @@ import tempfile
 import zlib
 from contextlib import closing, suppress
 from pathlib import Path
-from zipfile import ZIP_DEFLATED, BadZipFile, ZipFile
+from zipfile import ZIP_DEFLATED, BadZipFile, ZipFile, is_zipfile
 
 from services.errors import InputError
 from services.files.atomic import replacing
@@ -21,6 +21,8 @@ def back_up(context: Context, archive: Path) -> None:
     state_dir = context.state_dir
     if archive.resolve().is_relative_to(state_dir.resolve()):
         raise InputError(f"{archive} is inside the state folder: keep a backup elsewhere")
+    if archive.exists() and archive.stat().st_size and not is_zipfile(archive):
+        raise InputError(f"{archive} is there and is not a backup: give another file's name")
     with replacing(archive) as partial, tempfile.TemporaryDirectory(dir=archive.parent) as scratch:
         partial.touch(0o600)  # it holds the key that signs acknowledgement links
         # The database first: every file that it names was written before its row.
@@ -40,16 +42,19 @@ def restore(archive: Path, state_dir: Path, database_url: str | None) -> None:
     """Only into an empty state, so that no record is ever overwritten."""
     if state_dir.exists() and any(state_dir.iterdir()):
         raise InputError(f"{state_dir} is not empty: move it aside, or give --to another folder")
-    state_dir.parent.mkdir(parents=True, exist_ok=True)
-    with tempfile.TemporaryDirectory(dir=state_dir.parent) as scratch:
+    # Within the folder if it is there, since it may be a disk of its own.
+    place = state_dir if state_dir.exists() else state_dir.parent
+    place.mkdir(parents=True, exist_ok=True)
+    with tempfile.TemporaryDirectory(dir=place) as scratch:
         unpacked = Path(scratch, "state")
         _unpack(archive, unpacked)
         if database_url:
             with closing(Store(f"sqlite:///{unpacked / DATABASE_FILE}")) as saved:
                 copy_store(saved, Store(database_url))
             (unpacked / DATABASE_FILE).unlink()
-        unpacked.chmod(0o770)
-        unpacked.replace(state_dir)
+        state_dir.mkdir(0o770, exist_ok=True)
+        for path in [*unpacked.iterdir()]:
+            path.rename(state_dir / path.name)
 
 
 def _unpack(archive: Path, folder: Path) -> None:
