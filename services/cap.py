@@ -22,7 +22,9 @@ class FeedEntry:
 
 
 def alert_xml(fields: Fields) -> str:
-    return _document("alert", "urn:oasis:names:tc:emergency:cap:1.2", fields)
+    alert = Element("alert", xmlns="urn:oasis:names:tc:emergency:cap:1.2")
+    _add(alert, fields)
+    return _text(alert)
 
 
 def cap_time(at: datetime) -> str:
@@ -55,12 +57,6 @@ def feed_xml(
 
 def _atom_time(at: datetime) -> str:
     return f"{at.astimezone(UTC):%Y-%m-%dT%H:%M:%SZ}"
-
-
-def _document(tag: str, namespace: str, fields: Fields) -> str:
-    root = Element(tag, xmlns=namespace)
-    _add(root, fields)
-    return _text(root)
 
 
 def _add(parent: Element, fields: Fields) -> None:

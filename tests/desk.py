@@ -10,6 +10,7 @@ import numpy as np
 import pytest
 
 from services.store import outbox
+from services.store.record import decisions
 from services.store.sources import record_attempt, register_sources
 from tests.clock import utc
 from tests.regions import configured, save_raster, small_region
@@ -153,3 +154,8 @@ def recipient(name, **settings):
 
 def opening(message):
     return text_of(message).splitlines()[:5]
+
+
+def decisions_with_news(db):
+    query = decisions.select().where(decisions.c.has_news).order_by(decisions.c.id)
+    return [(row.id, row.document) for row in db.execute(query)]

@@ -13,9 +13,10 @@ from services.store.policy import assessments_by, decisions_back_from
 from warning.assessment import Assessment, load_assessment
 from warning.bulletins.archive import Trail, trail_of
 from warning.context import Context
+from warning.evaluation import record_downtime
 from warning.levels import DataState, Trigger
 from warning.policy.decision import Decision, ZoneStatus
-from warning.rulings import find_zone
+from warning.zone_names import find_zone
 
 RECENT = timedelta(days=3)  # how far back an event that left the zone green is still of interest
 MAX_RECENT_EVENTS = 5
@@ -37,6 +38,7 @@ class Explanation:
 
 
 def explanation(context: Context, zone_name: str, at: datetime) -> Explanation:
+    record_downtime(context)
     with context.store.read() as db:
         zone, spell = _spell(db, zone_name, at)
         evidence = _evidence(db, zone, at)
@@ -60,7 +62,8 @@ def _spell(db: Connection, zone_name: str, at: datetime) -> tuple[ZoneStatus, di
     with closing(decisions_back_from(db, at)) as rows:
         for number, document in rows:
             decision = Decision.model_validate_json(document)
-            zone = zone or find_zone(decision.zones, zone_name)
+            if zone is None:
+                zone = decision.zones[find_zone([each.name for each in decision.zones], zone_name)]
             spell[number] = decision.model_copy(update={"zones": []})
             if zone.name in decision.before:
                 break

@@ -3,17 +3,20 @@
 import hashlib
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
-from datetime import datetime
+from dataclasses import replace
+from datetime import datetime, timedelta
 
 from pydantic import ValidationError
 from sqlalchemy import Connection
 
 from services.store import policy
-from services.store.sources import tell_operator
+from services.store.sources import source_health, tell_operator
 from warning.assessment import Assessment
 from warning.context import Context
+from warning.levels import Trigger
 from warning.policy.decide import decide
 from warning.policy.decision import Decision, Override, ZoneStatus
+from warning.policy.zones import zone_statuses
 from warning.status import current_watch, stored_state
 
 
@@ -27,13 +30,32 @@ def evaluate(context: Context) -> Decision:
         for batch in _batches(_readable(db, assessed, watch.now)):
             state, decision = decide(state, batch, rulings, watch)
             rulings = []
-            if decision.news or _outline(decision.zones) != _recorded_outline(db):
-                decision = decision.model_copy(update={"config_hash": context.config.hash})
-                document = decision.model_dump_json(exclude_defaults=True)
-                policy.add_decision(db, decision.at, bool(decision.news), document)
+            _record(context, db, decision)
         if assessed or ruled or state != earlier:
             policy.save_state(db, state.model_dump_json())
     return decision
+
+
+def record_downtime(context: Context) -> None:
+    """While no daemon ran, nothing could record that the feed had gone stale. Make that good."""
+    with context.store.write() as db:
+        stale_from = [
+            source.succeeded_at + timedelta(seconds=source.stale_after_seconds)
+            for source in source_health(db)
+            if source.trigger == Trigger.EARTHQUAKE and source.watches and source.succeeded_at
+        ]
+        if stale_from and max(stale_from) < context.now():
+            watch = replace(current_watch(context, db), now=max(stale_from))
+            _record(
+                context, db, Decision(at=watch.now, zones=zone_statuses(stored_state(db), watch))
+            )
+
+
+def _record(context: Context, db: Connection, decision: Decision) -> None:
+    if decision.news or _outline(decision.zones) != _recorded_outline(db):
+        stamped = decision.model_copy(update={"config_hash": context.config.hash})
+        document = stamped.model_dump_json(exclude_defaults=True)
+        policy.add_decision(db, decision.at, bool(decision.news), document)
 
 
 def _readable(db: Connection, documents: list[str], now: datetime) -> Iterator[Assessment]:

@@ -10,11 +10,11 @@ from services.store.bulletins import Bulletin, recent_bulletins
 from services.store.outbox import OutboxHealth, outbox_health
 from services.store.sources import SourceHealth, source_health
 from warning.assessment import Assessment, latest_assessment, load_assessment
-from warning.bulletins.wording import count, duration, some_of
+from warning.bulletins.wording import count, duration, no_data_for, some_of
 from warning.context import Context
 from warning.levels import DataState, Level, Trigger
 from warning.policy.decision import ZoneStatus
-from warning.status import current_zones
+from warning.status import current_zones, held_up_since
 
 OUTBOX_STUCK_AFTER = timedelta(minutes=5)
 LOW_DISK_BYTES = 2**30
@@ -27,6 +27,7 @@ class Situation:
     zones: list[ZoneStatus]  # the most urgent first
     sources: list[SourceHealth]
     outbox: OutboxHealth
+    held_up_since: datetime | None  # on the way to the outbox
     unacknowledged: list[int]  # bulletin numbers
     bulletins: list[Bulletin]
     in_force: list[Assessment]  # those behind the present levels
@@ -60,19 +61,18 @@ class Situation:
     @property
     def problems(self) -> list[str]:
         """Each thing that could cost a warning, in a sentence."""
-        found = [
-            f"{words} {some_of(names)}."
-            for state, words in [
-                (DataState.NONE, "No data for"),
-                (DataState.DEGRADED, "Degraded data for"),
-            ]
-            if (names := [zone.name for zone in self.zones if zone.data == state])
-        ]
+        degraded = [zone.name for zone in self.zones if zone.data == DataState.DEGRADED]
+        found = [no_data_for(self.zones)] if self.data == DataState.NONE else []
+        if degraded:
+            found.append(f"Degraded data for {some_of(degraded)}.")
         found += [
             f"{source.name}: {source.error or 'not polled lately'}."
             for source in self.sources
             if source.error or (source.watches and not source.is_fresh(self.now))
         ]
+        if self.held_up_since and self.now - self.held_up_since > OUTBOX_STUCK_AFTER:
+            waited = duration(self.now - self.held_up_since)
+            found.append(f"A warning may have been held up for {waited}. See the daemon's log.")
         oldest = self.outbox.oldest_queued_at
         if oldest and self.now - oldest > OUTBOX_STUCK_AFTER:
             waiting = count(self.outbox.waiting, "message")
@@ -91,6 +91,7 @@ def read_situation(context: Context) -> Situation:
             zones=zones,
             sources=source_health(db),
             outbox=outbox_health(db),
+            held_up_since=held_up_since(db),
             unacknowledged=sorted({request.bulletin for request in open_requests(db)}),
             bulletins=recent_bulletins(db, RECENT_BULLETINS),
             in_force=[made for key in keys if (made := load_assessment(db, key))],

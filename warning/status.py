@@ -1,17 +1,21 @@
 """The present state, read from the store. Data age as the clock runs, even with the daemon dead."""
 
-from datetime import datetime
+from dataclasses import replace
+from datetime import datetime, timedelta
 
 from sqlalchemy import Connection
 
 from services.region.manifest import read_manifest
-from services.store import policy
+from services.store import policy, record
 from services.store.sources import SourceHealth, source_health
 from warning.context import Context
 from warning.levels import DataState, Trigger
 from warning.policy.decision import ZoneStatus
 from warning.policy.state import PolicyState
 from warning.policy.zones import Watch, zone_statuses
+
+# Levels that the policy has failed to bring up to date for this long say nothing of the present.
+UNDECIDED_TOO_LONG = timedelta(minutes=10)
 
 
 def assessment_step(trigger: Trigger) -> str:
@@ -21,7 +25,15 @@ def assessment_step(trigger: Trigger) -> str:
 
 def current_zones(context: Context) -> list[ZoneStatus]:
     with context.store.read() as db:
-        return zone_statuses(stored_state(db), current_watch(context, db))
+        watch, undecided_since = current_watch(context, db), policy.undecided_since(db)
+        if undecided_since and watch.now - undecided_since > UNDECIDED_TOO_LONG:
+            watch = replace(watch, sight=dict.fromkeys(watch.sight, DataState.NONE))
+        return zone_statuses(stored_state(db), watch)
+
+
+def held_up_since(db: Connection) -> datetime | None:
+    """The time of the oldest assessment or decision that has yet to reach the outbox."""
+    return min(filter(None, [policy.undecided_since(db), record.unissued_since(db)]), default=None)
 
 
 def stored_state(db: Connection) -> PolicyState:
@@ -35,7 +47,16 @@ def current_watch(context: Context, db: Connection) -> Watch:
         # Scenes confirm landslides and do not foretell them, so their loss is not blindness.
         fails = any(each.error for each in health if each.trigger == Trigger.IMAGERY)
         sight[Trigger.IMAGERY] = DataState.DEGRADED if fails else DataState.CURRENT
-    return Watch(read_manifest(context.region_dir).zone_names, sight, now, context.config.policy)
+    zones = read_manifest(context.region_dir).zone_names
+    return Watch(zones, sight, now, context.config.policy, _feed_is_ahead(health))
+
+
+def _feed_is_ahead(health: list[SourceHealth]) -> bool:
+    own = [each for each in health if each.trigger == Trigger.EARTHQUAKE]
+    polled = [each.succeeded_at for each in own if each.watches and each.succeeded_at]
+    step = assessment_step(Trigger.EARTHQUAKE)
+    assessed = [each.succeeded_at for each in own if each.name == step and each.succeeded_at]
+    return bool(polled and assessed) and max(polled) > max(assessed)
 
 
 def _sight(trigger: Trigger, health: list[SourceHealth], now: datetime) -> DataState:

@@ -19,7 +19,7 @@ from warning.bulletins.issue import issue_pending
 from warning.config import Config
 from warning.context import Context
 from warning.desk.duties import run_duties
-from warning.evaluation import evaluate
+from warning.evaluation import evaluate, record_downtime
 from warning.levels import Trigger
 from warning.outbox.deliver import deliver_due
 from warning.pollers.source import Source
@@ -76,6 +76,7 @@ def register(context: Context, sources: list[Source] | None = None) -> list[Sour
         name: {"trigger": str(trigger), "stale_after_seconds": seconds, "watches": watches}
         for name, trigger, seconds, watches in rows
     }
+    guarded("recording downtime", partial(record_downtime, context))
     with context.store.write() as db:
         register_sources(db, wanted, context.now())
     return sources

@@ -2,8 +2,9 @@
 
 from collections.abc import Generator
 from datetime import datetime
+from typing import Any
 
-from sqlalchemy import Column, Connection, Integer, Table, Text, func, select
+from sqlalchemy import Column, ColumnElement, Connection, Integer, Table, Text, func, select
 
 from services.store.record import assessments, decisions
 from services.store.schema import UtcTime, first_text, metadata, upsert
@@ -32,18 +33,21 @@ def state_document(db: Connection) -> str:
 
 def undecided(db: Connection) -> tuple[list[str], list[str]]:
     """The documents of the assessments and of the rulings that came after the saved state."""
-    assessed, ruled = (
-        db.scalars(
-            select(table.c.document)
-            .where(table.c.id > func.coalesce(select(last).scalar_subquery(), 0))
-            .order_by(table.c.id)
-        ).all()
-        for table, last in [
-            (assessments, policy_state.c.last_assessment_id),
-            (overrides, policy_state.c.last_override_id),
-        ]
+    return (
+        _after(db, assessments.c.document, policy_state.c.last_assessment_id),
+        _after(db, overrides.c.document, policy_state.c.last_override_id),
     )
-    return list(assessed), list(ruled)
+
+
+def undecided_since(db: Connection) -> datetime | None:
+    made: list[datetime] = _after(db, assessments.c.made_at, policy_state.c.last_assessment_id)
+    return min(made, default=None)
+
+
+def _after(db: Connection, column: ColumnElement[Any], last_id: ColumnElement[int]) -> list[Any]:
+    row_id = column.table.c.id
+    query = select(column).where(row_id > (db.scalar(select(last_id)) or 0))
+    return list(db.scalars(query.order_by(row_id)))
 
 
 def save_state(db: Connection, document: str) -> None:

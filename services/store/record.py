@@ -2,9 +2,21 @@
 
 from datetime import datetime
 
-from sqlalchemy import Boolean, Column, Connection, Integer, Table, Text, select
+from sqlalchemy import (
+    Boolean,
+    Column,
+    ColumnElement,
+    Connection,
+    Integer,
+    Table,
+    Text,
+    select,
+)
 
 from services.store.schema import UtcTime, first_text, insert_into, metadata
+from services.store.sources import read_cursor, save_cursor
+
+_ISSUED_CURSOR = "last-decision-issued"
 
 assessments = Table(
     "assessments",
@@ -47,9 +59,19 @@ def latest_assessment_document(db: Connection, trigger: str, event: str | None) 
     return first_text(db, query.order_by(assessments.c.id.desc()))
 
 
-def news_after(db: Connection, decision_id: int) -> list[tuple[int, str]]:
-    """The id and document of each later decision that people must hear of, oldest first."""
-    query = select(decisions.c.id, decisions.c.document).where(
-        decisions.c.has_news, decisions.c.id > decision_id
-    )
+def unissued(db: Connection) -> list[tuple[int, str]]:
+    """The id and document of each decision that people have yet to hear of, oldest first."""
+    query = select(decisions.c.id, decisions.c.document).where(_is_unissued(db))
     return [(row.id, row.document) for row in db.execute(query.order_by(decisions.c.id))]
+
+
+def unissued_since(db: Connection) -> datetime | None:
+    return min(db.scalars(select(decisions.c.at).where(_is_unissued(db))), default=None)
+
+
+def mark_issued(db: Connection, decision_id: int) -> None:
+    save_cursor(db, _ISSUED_CURSOR, decision_id)
+
+
+def _is_unissued(db: Connection) -> ColumnElement[bool]:
+    return decisions.c.has_news & (decisions.c.id > (read_cursor(db, _ISSUED_CURSOR) or 0))

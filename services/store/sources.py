@@ -47,7 +47,7 @@ class SourceHealth:
     trigger: str
     stale_after_seconds: float
     watches: bool  # False for a trigger's own record, and for a source of detail alone
-    registered_at: datetime
+    registered_at: datetime  # when the daemon last started
     attempted_at: datetime | None
     succeeded_at: datetime | None
     observed_at: datetime | None  # of its newest data, which a successful poll need not move
@@ -83,8 +83,7 @@ def register_sources(db: Connection, wanted: dict[str, dict[str, Any]], now: dat
     """Keep a row for each of these, by name, and for no other source."""
     db.execute(sources.delete().where(sources.c.name.not_in(wanted)))
     for name, settings in wanted.items():
-        row = insert_into(db, sources).values(name=name, registered_at=now, **settings)
-        db.execute(row.on_conflict_do_update(index_elements=["name"], set_=settings))
+        upsert(db, sources, name=name, registered_at=now, **settings)
 
 
 def record_attempt(

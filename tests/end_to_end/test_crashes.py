@@ -11,8 +11,8 @@ from sqlalchemy import func, select
 
 from services.store.bulletins import recent_bulletins
 from services.store.outbox import outbox, waiting
-from services.store.record import news_after
 from tests.daemon import NEARBY, Daemon, drop_rain, slopewatch, watch_toml, zones
+from tests.desk import decisions_with_news
 from tests.regions import small_region
 from tests.standins.smtp import text_of
 
@@ -55,7 +55,7 @@ def test_no_observation_or_bulletin_is_lost(tmp_path, usgs, mail):
     assert all(len(ids) == 1 for ids in ids_by_content.values())
     with context.store.read() as db:
         assert waiting(db) == []
-        assert len(recent_bulletins(db, 10**6)) == len(news_after(db, 0))
+        assert len(recent_bulletins(db, 10**6)) == len(decisions_with_news(db))
         assert db.scalar(select(func.count()).select_from(outbox)) == len(ids_by_content)
     repeats = len(mail.messages) - len(ids_by_content)
     print(f"{KILLS} kills, {cut_short} before a shock's bulletin had left; ", end="")

@@ -65,6 +65,9 @@ def test_explain_answers_for_a_past_time(tmp_path, usgs, mail):
         return slopewatch(tmp_path, "explain", "West", "--at", f"{local:%F %R}", *options).stdout
 
     assert explained(1).startswith("West was GREEN")
+    # No daemon ran between the polls, nor since the last.
+    for hours, data in [(0.1, "data current"), (1, "NO DATA"), (24 * 11, "NO DATA")]:
+        assert explained(hours).splitlines()[0].endswith(f"with {data}.")
     found = json.loads(explained(3, "--json"))
     assert found["level"] in ("orange", "red") and found["config_hash"] == context.config.hash
     assert found["assessments"][0]["inputs"]["magnitude"] == 7.5

@@ -26,7 +26,7 @@ def store_quake(context, event, stage, **finding):
 def told(context):
     evaluate(context)
     with context.store.read() as db:
-        decisions = [Decision.model_validate_json(text) for _, text in record.news_after(db, 0)]
+        decisions = [Decision.model_validate_json(text) for _, text in record.unissued(db)]
     return [news.assessments for decision in decisions for news in decision.news]
 
 

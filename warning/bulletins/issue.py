@@ -10,6 +10,7 @@ from datetime import datetime
 
 from pydantic import ValidationError
 from sqlalchemy import Connection
+from sqlalchemy.exc import SQLAlchemyError
 
 from services.errors import InputError
 from services.files.atomic import write_whole
@@ -18,7 +19,7 @@ from services.store import acknowledgements, bulletins, outbox, record
 from services.store.acknowledgements import Request
 from services.store.bulletins import Bulletin, CapMessage, Told
 from services.store.outbox import Message
-from services.store.sources import read_cursor, save_cursor, tell_operator
+from services.store.sources import tell_operator
 from warning.assessment import Assessment, load_assessment
 from warning.bulletins.alerts import cap_message, overruled
 from warning.bulletins.copies import Copies
@@ -32,8 +33,6 @@ from warning.desk.acknowledge import request_changes
 from warning.policy.decision import Decision
 
 log = logging.getLogger(__name__)
-
-_CURSOR = "last-decision-issued"
 
 
 @dataclass
@@ -49,20 +48,26 @@ class _Issue:
 
 def issue_pending(context: Context) -> None:
     with context.store.read() as db:
-        pending = record.news_after(db, read_cursor(db, _CURSOR) or 0)
+        pending = record.unissued(db)
     for decision_id, document in pending:
+        decision = None
         try:
             decision = Decision.model_validate_json(document)
-        except ValidationError:
-            _pass_over(context, decision_id)
-            continue
-        try:
-            stored = _store(context, _prepare(context, decision_id, decision, text_only=False))
-        except Exception:  # such as a disk with no room for the maps
-            log.exception("decision %d is issued as plain text", decision_id)
-            stored = _store(context, _prepare(context, decision_id, decision, text_only=True))
-        if not stored:
-            return  # another process is at the same work
+            if not _issue(context, decision_id, decision):
+                return  # another process is at the same work
+        except (SQLAlchemyError, OSError, MemoryError):
+            raise  # these can pass, so it is tried again
+        except Exception:
+            log.exception("decision %d cannot be issued", decision_id)
+            _pass_over(context, decision_id, decision)
+
+
+def _issue(context: Context, decision_id: int, decision: Decision) -> bool:
+    try:
+        return _store(context, _prepare(context, decision_id, decision, text_only=False))
+    except Exception:  # such as a disk with no room for the maps
+        log.exception("decision %d is issued as plain text", decision_id)
+        return _store(context, _prepare(context, decision_id, decision, text_only=True))
 
 
 def _prepare(context: Context, decision_id: int, decision: Decision, text_only: bool) -> _Issue:
@@ -130,7 +135,7 @@ def _store(context: Context, made: _Issue) -> bool:
     with context.store.write() as db:
         if not bulletins.add_bulletin(db, made.bulletin):
             return False
-        save_cursor(db, _CURSOR, made.bulletin.decision_id)
+        record.mark_issued(db, made.bulletin.decision_id)
         for message in made.messages:
             outbox.add_message(db, message)
         for told in made.told:
@@ -147,12 +152,15 @@ def _store(context: Context, made: _Issue) -> bool:
     return True
 
 
-def _pass_over(context: Context, decision_id: int) -> None:
-    """A damaged record must not hold back the warnings after it."""
-    text = f"Decision {decision_id} has news, but cannot be read. See `slopewatch status`."
+def _pass_over(context: Context, decision_id: int, decision: Decision | None) -> None:
+    """One decision that cannot be read or worded must not hold back the warnings after it."""
+    text = f"Decision {decision_id} may hold a warning. Run `slopewatch status` now."
+    for zone in decision.zones if decision else []:
+        if zone.level:
+            text += f"\n{zone.name} is {zone.level}."
     with context.store.write() as db:
         tell_operator(db, f"decision:{decision_id}", context.now(), "A bulletin was lost", text)
-        save_cursor(db, _CURSOR, decision_id)
+        record.mark_issued(db, decision_id)
 
 
 def _readable(db: Connection, key: str) -> Assessment | None:

@@ -19,10 +19,11 @@ _DELAY_WORTH_SAYING = timedelta(minutes=10)
 def subject(story: Story) -> str:
     """It holds one colour only, so that a mail filter on RED does not catch "lowered from red"."""
     edition, lead = story.edition, story.lead
-    marks = [f"[{EXERCISE}]"] * edition.exercise + ["[LATE]"] * story.is_late
-    region = edition.config.region.name
-    where = places(story, shown=2)
-    about = [region] * (region not in where)
+    marks = f"[{EXERCISE}] " if edition.exercise else ""
+    if story.is_late:
+        marks += "[LATE] "
+    region, where = edition.config.region.name, places(story, shown=2)
+    about = [] if region in where else [region]
     if story.news.trigger and story.has_ended and story.level > Level.GREEN:
         about.insert(0, f"{CAUSES[story.news.trigger]} warning ended")
     elif lead and story.news.trigger == Trigger.EARTHQUAKE:
@@ -33,7 +34,7 @@ def subject(story: Story) -> str:
         about.insert(0, CAUSES[story.news.trigger])
     trend = "" if story.level == Level.GREEN else _trend_word(story)
     tail = f" ({', '.join(about)})" if about else ""
-    return one_line(f"{' '.join(marks)} {title(story)}{trend}: {where}{tail}")
+    return one_line(f"{marks}{title(story)}{trend}: {where}{tail}")
 
 
 def five_lines(story: Story) -> list[str]:
@@ -43,7 +44,8 @@ def five_lines(story: Story) -> list[str]:
 
 
 def headline(story: Story) -> str:
-    return f"{title(story)}{f' ({said})' if (said := movement(story)) else ''}: {places(story)}"
+    moved = f" ({movement(story)})" if movement(story) else ""
+    return f"{title(story)}{moved}: {places(story)}"
 
 
 def title(story: Story) -> str:
@@ -75,29 +77,34 @@ def movement(story: Story) -> str:
         parts.append("level unchanged")
         if story.news.kind == "new" and story.news.trigger:
             parts.append(_NEW_EVENTS[story.news.trigger])
-        risen = [row.name for row in story.rows if row.level > row.before]
-        fallen = [row.name for row in story.rows if row.level < row.before]
-        parts += [f"{some_of(risen, 2)} raised"] * bool(risen)
-        parts += [f"{some_of(fallen, 2)} lowered"] * bool(fallen)
-    parts += ["first notice, provisional"] * story.is_notice
-    return "; ".join(parts + ["late report"] * story.is_late)
+        if risen := [row.name for row in story.rows if row.level > row.before]:
+            parts.append(f"{some_of(risen, 2)} raised")
+        if fallen := [row.name for row in story.rows if row.level < row.before]:
+            parts.append(f"{some_of(fallen, 2)} lowered")
+    if story.is_notice:
+        parts.append("first notice, provisional")
+    if story.is_late:
+        parts.append("late report")
+    return "; ".join(parts)
 
 
 def impact(story: Story) -> str:
-    words = story.edition.words
+    words, overruled = story.edition.words, ""
+    if level := story.overruled_level:
+        overruled = f"An officer has lowered this level. The model alone gives {level}."
+    if story.level > Level.GREEN:
+        until = f"at least {words.time(story.until)}" if story.until else "further notice"
+        said = sentence(words.impact(story.cause, story.level))
+        return f"{said} {overruled or f'In force until {until}.'}"
     if story.is_blind:
-        return "Data are missing there, so the present hazard is not known."
-    if story.level == Level.GREEN and story.news.kind == "withdrawn":
+        return f"{overruled} Data are missing there, so the present hazard is not known."
+    if overruled:
+        return overruled
+    if story.news.kind == "withdrawn":
         return "The event behind this warning has been withdrawn."
-    if story.level < story.news.level:
-        return f"An officer has lowered this level. The model alone gives {story.news.level}."
-    if story.level == Level.GREEN and story.has_faded and story.cause == Trigger.EARTHQUAKE:
+    if story.has_faded and story.cause == Trigger.EARTHQUAKE:
         return "The hazard has eased, but shaken slopes can still fail in rain or aftershocks."
-    said = sentence(words.impact(story.cause, story.level))
-    if story.level == Level.GREEN:
-        return said
-    until = f"at least {words.time(story.until)}" if story.until else "further notice"
-    return f"{said} In force until {until}."
+    return sentence(words.impact(story.cause, story.level))
 
 
 def action(story: Story) -> str:
@@ -112,8 +119,8 @@ def why(story: Story) -> str:
     lead, edition = story.lead, story.edition
     reason = story.top[0].why if story.top else ""
     if story.news.trigger is None:
-        status = edition.zones.get(story.top[0].name)
-        return reason if status and status.override else f"An override has ended. {reason}"
+        is_ruled = story.status and story.status.override
+        return reason if is_ruled else f"An override has ended. {reason}"
     if lead is None:
         return reason or "The details could not be read; see the status page."
     event = lead.title
@@ -131,7 +138,8 @@ def why(story: Story) -> str:
     risen = next((row for row in story.rows if row.level > row.before), None)
     if risen and risen is not story.top[0]:  # the news is of another zone than the worst
         reason = f"{risen.name} is now {risen.level}. {risen.why}"
-    return f"{sentence(event)} {reason} {sentence(f'Basis: {lead.basis}') if lead.basis else ''}"
+    basis = sentence(f"Basis: {lead.basis}") if lead.basis else ""
+    return f"{sentence(event)} {reason} {basis}"
 
 
 def age(edition: Edition, observed_at: datetime) -> str:
@@ -143,10 +151,9 @@ def _under_another_warning(story: Story) -> str:
     own = f"That alone gives {story.news.level}."
     if story.has_ended:
         own = "That warning has ended."
-    status = story.edition.zones[story.top[0].name]
     held = f"the {CAUSES[story.cause]} warning"
-    if status.override:
-        held = f"the ruling of {status.override.name}"
+    if story.status and story.status.override:
+        held = f"the ruling of {story.status.override.name}"
     return f"{own} The level stays {story.level} under {held}."
 
 

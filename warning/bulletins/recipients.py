@@ -3,19 +3,17 @@
 from collections import defaultdict
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass
-from difflib import get_close_matches
 from functools import cache
 from pathlib import Path
-from unicodedata import normalize
 
 from services.errors import InputError
 from warning.bulletins.wording import some_of
 from warning.config import Config
-from warning.config.daemon import StoreConfig
 from warning.config.desk import Recipient
 from warning.context import Context
 from warning.levels import Level, Trigger
 from warning.policy.decision import Change, News
+from warning.zone_names import find_zone, folded
 
 
 @dataclass(frozen=True)
@@ -92,33 +90,14 @@ def people(context: Context) -> list[Person]:
     return _grouped([entry for entry in context.config.recipients if takes_part(entry)])
 
 
-def drill_config(config: Config, state_dir: Path) -> Config:
-    """The config for an exercise, which shares no store, CAP feed or link with the real daemon.
-
-    With no drill recipients, everyone's mail is written to files and nothing is sent.
-    """
-    has_own = any(entry.drill for entry in config.recipients)
-    kept = [each for each in config.recipients if (each.drill if has_own else each.email)]
-    return config.model_copy(
-        update={
-            "state_dir": state_dir,
-            "store": StoreConfig(),
-            "http": None,
-            "recipients": kept,
-            "email": config.email if has_own else None,
-        }
-    )
-
-
 def check_recipients(config: Config, zone_names: Sequence[str]) -> None:
     """Refuse a zone name that the region lacks, and a zone that has nobody to tell."""
-    known = {_folded(name) for name in zone_names}
     for entry in config.recipients:
-        for zone in entry.zones or []:
-            if _folded(zone) not in known:
-                near = get_close_matches(zone, zone_names, 1)
-                hint = f"did you mean {near[0]!r}?" if near else f"it has {some_of(zone_names, 5)}"
-                raise InputError(f"recipient {entry.key}: the region has no zone {zone!r}; {hint}")
+        try:
+            for typed in entry.zones or []:
+                find_zone(zone_names, typed)
+        except InputError as error:
+            raise InputError(f"recipient {entry.key}: {error}") from None
     first_line = _grouped([each for each in config.recipients if not (each.drill or each.deputy)])
     if not first_line:
         raise InputError("there is nobody to tell: add [[recipients]] with an email or a webhook")
@@ -143,13 +122,9 @@ def _grouped(entries: list[Recipient]) -> list[Person]:
 
 
 def _covers(entry: Recipient, zone: str) -> bool:
-    return entry.zones is None or _folded(zone) in _folded_all(tuple(entry.zones))
+    return entry.zones is None or folded(zone) in _folded_all(tuple(entry.zones))
 
 
 @cache
 def _folded_all(names: tuple[str, ...]) -> frozenset[str]:
-    return frozenset(map(_folded, names))
-
-
-def _folded(name: str) -> str:
-    return " ".join(normalize("NFKC", name).casefold().split())
+    return frozenset(map(folded, names))

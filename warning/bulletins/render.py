@@ -7,22 +7,14 @@ from functools import cache
 from pathlib import Path
 from typing import Any
 
-from jinja2 import (
-    ChoiceLoader,
-    Environment,
-    FileSystemLoader,
-    PrefixLoader,
-    StrictUndefined,
-    select_autoescape,
-)
-from markupsafe import Markup
+from jinja2 import ChoiceLoader, Environment, FileSystemLoader, PrefixLoader
 
-from services.text import one_line, without_breaks
+from services.text import one_line
 from warning.bulletins import lines, wording
 from warning.bulletins.figures import Figure, Figures
+from warning.bulletins.templating import new_environment
 from warning.bulletins.view import View
 from warning.config import Config
-from warning.levels import DataState, Level
 
 log = logging.getLogger(__name__)
 
@@ -122,22 +114,9 @@ def environment(folders: tuple[Path, ...] = ()) -> Environment:
     """A user's template can extend the built-in one as "built-in/NAME"."""
     built_in = FileSystemLoader(BUILT_IN)
     users = FileSystemLoader(folders, encoding="utf-8-sig")
-    made = Environment(
-        loader=ChoiceLoader([users, built_in, PrefixLoader({"built-in": built_in})]),
-        autoescape=select_autoescape(["html"]),
-        undefined=StrictUndefined,
-        finalize=_kept_to_one_line,
-        trim_blocks=True,
-        lstrip_blocks=True,
-    )
-    made.globals.update(Level=Level, DataState=DataState, say=lines, wording=wording)
-    made.filters.update(duration=wording.duration, some_of=wording.some_of, count=wording.count)
+    made = new_environment(ChoiceLoader([users, built_in, PrefixLoader({"built-in": built_in})]))
+    made.globals["say"] = lines
     return made
-
-
-def _kept_to_one_line(value: Any) -> Any:
-    is_outside_text = isinstance(value, str) and not isinstance(value, Markup)
-    return without_breaks(value) if is_outside_text else value
 
 
 def _data_url(figure: Figure) -> str:

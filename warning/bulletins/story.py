@@ -110,6 +110,18 @@ class Story:
         return bool(self.top) and self.top[0].is_blind
 
     @property
+    def status(self) -> ZoneStatus | None:
+        """Of the first zone."""
+        return self.edition.zones.get(self.top[0].name) if self.top else None
+
+    @property
+    def overruled_level(self) -> Level | None:
+        """What the triggers give, where an officer's ruling has put the story's level below it."""
+        own = (self.edition.zones.get(row.name) for row in self.rows)
+        level = max((each.reasons[0].level for each in own if each and each.reasons), default=None)
+        return level if level and level > self.level else None
+
+    @property
     def urgency(self) -> tuple[Level, bool, Level]:
         rises = any(change.after > change.before for change in self.news.changes)
         return self.level, rises, self.news.level
@@ -117,7 +129,7 @@ class Story:
     @property
     def cause(self) -> Trigger:
         """What holds the first zone at its level, which need not be what this news is about."""
-        status = self.edition.zones.get(self.top[0].name) if self.top else None
+        status = self.status
         if status and status.reasons and (self.news.level < self.level or not self.news.trigger):
             return status.reasons[0].trigger
         return self.news.trigger or Trigger.RAIN
@@ -125,7 +137,7 @@ class Story:
     @property
     def until(self) -> datetime | None:
         """The earliest that the first zone's level can fall, where that is known."""
-        status = self.edition.zones.get(self.top[0].name) if self.top else None
+        status = self.status
         if status is None or status.level == Level.GREEN:
             return None
         if status.override:

@@ -8,7 +8,8 @@ from functools import cached_property
 
 from warning.bulletins import lines
 from warning.bulletins.story import Edition, Story, ZoneRow, rank, standing_reason
-from warning.levels import DataState, Level
+from warning.bulletins.wording import no_data_for
+from warning.levels import Level
 
 OUTLOOK_DAYS = 4
 
@@ -62,11 +63,9 @@ class View:
         return [(rows[0], [row.name for row in rows]) for rows in groups.values()]
 
     @cached_property
-    def blind_zones(self) -> list[str]:
-        zones = self.edition.decision.zones
-        return [
-            each.name for each in zones if each.data == DataState.NONE and self.covers(each.name)
-        ]
+    def no_data(self) -> str:
+        """A sentence on the reader's zones that are blind, if any are."""
+        return no_data_for((z for z in self.edition.decision.zones if self.covers(z.name)), 10)
 
     def outlook(self, story: Story) -> Outlook | None:
         found = [

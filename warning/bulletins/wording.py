@@ -1,12 +1,13 @@
 """The built-in words of a bulletin, and how the config replaces them."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from datetime import datetime, timedelta
 
 from services.text import one_line
 from warning.config import Config
 from warning.levels import DataState, Level, Trigger
+from warning.policy.decision import ZoneStatus
 
 ACTIONS = {
     Level.GREEN: "Return to normal duty. Inspect damaged slopes before roads reopen.",
@@ -95,6 +96,16 @@ def some_of(names: Sequence[str], shown: int = 3) -> str:
     if len(names) > shown:
         return f"{', '.join(first)} and {count(len(names) - shown, 'more zone')}"
     return " and ".join(filter(None, [", ".join(first[:-1]), *first[-1:]]))
+
+
+def no_data_for(zones: Iterable[ZoneStatus], shown: int = 3) -> str:
+    """Such as "NO DATA for Naran: rain data are missing." Empty if all have data."""
+    blind = [zone for zone in zones if zone.data == DataState.NONE]
+    if not blind:
+        return ""
+    causes = [CAUSES[each] for each in Trigger if any(each in zone.missing for zone in blind)]
+    which = f": {' and '.join(causes)} data are missing" if causes else ""
+    return f"NO DATA for {some_of([zone.name for zone in blind], shown)}{which}."
 
 
 def count(number: int, noun: str) -> str:

@@ -35,6 +35,7 @@ def check(config: ConfigOption = DEFAULT_CONFIG) -> None:
     """Try the config, the data, each source and the mail server. Sends nothing."""
     from warning.upkeep.checks import run_checks
 
+    start_logging(logging.ERROR)  # each failure is printed below
     failures = 0
     for result in run_checks(open_context(config)):
         typer.echo(f"{'ok  ' if result.passed else 'FAIL'}  {result.name}: {result.detail}")

@@ -1,8 +1,7 @@
 """`status`, `explain` and `override`."""
 
-import re
 from dataclasses import asdict
-from datetime import UTC, datetime, timedelta
+from datetime import datetime, timedelta
 from typing import TYPE_CHECKING, Annotated
 
 import typer
@@ -15,6 +14,7 @@ from warning.commands.options import (
     open_context,
     print_json,
 )
+from warning.commands.times import typed_time
 
 if TYPE_CHECKING:
     from warning.context import Context
@@ -22,8 +22,6 @@ if TYPE_CHECKING:
 app = typer.Typer()
 
 MAX_RULING = timedelta(days=30)
-_SPAN = re.compile(r"(\d{1,4}(?:\.\d+)?) ?([mhd])")
-_UNITS = {"m": "minutes", "h": "hours", "d": "days"}
 
 
 @app.command()
@@ -57,7 +55,7 @@ def status(config: ConfigOption = DEFAULT_CONFIG, as_json: JsonOption = False) -
 def explain(
     zone: str,
     at: Annotated[
-        str | None, typer.Option(help="Such as '2027-07-14 02:00', region time. Default: now.")
+        str | None, typer.Option(help="02:00 or '2027-07-14 02:00', region time. Default: now.")
     ] = None,
     config: ConfigOption = DEFAULT_CONFIG,
     as_json: JsonOption = False,
@@ -66,7 +64,9 @@ def explain(
     from warning.audit import explanation
 
     context = open_context(config)
-    found = explanation(context, zone, _time(context, at) if at else context.now())
+    now = context.now()
+    moment = typed_time(at, now, context.config.timezone, ahead=False) if at else now
+    found = explanation(context, zone, moment)
     if as_json:
         print_json(found.as_json())
     else:
@@ -80,7 +80,7 @@ def override(
     name: Annotated[str, typer.Option(help="Who rules.")],
     reason: Annotated[str, typer.Option()],
     expires: Annotated[
-        str | None, typer.Option(help="After 90m, 6h or 2d, or at '2027-07-14 20:00'.")
+        str | None, typer.Option(help="After 90m, 6h or 2d, or at 20:00 or '2027-07-14 20:00'.")
     ] = None,
     config: ConfigOption = DEFAULT_CONFIG,
 ) -> None:
@@ -102,23 +102,11 @@ def override(
 def _expiry(context: "Context", text: str | None) -> datetime:
     if text is None:
         raise InputError("a ruling must end: give --expires, such as 6h")
-    now, span = context.now(), _SPAN.fullmatch(text.strip().lower())
-    at = now + timedelta(**{_UNITS[span[2]]: float(span[1])}) if span else _time(context, text)
+    now = context.now()
+    at = typed_time(text, now, context.config.timezone, ahead=True)
     if not now < at <= now + MAX_RULING:
         raise InputError(f"--expires {text} must lie within the next {MAX_RULING.days} days")
     return at
-
-
-def _time(context: "Context", text: str) -> datetime:
-    try:
-        time = datetime.fromisoformat(text.strip())
-    except ValueError:
-        raise InputError(f"{text!r} is not a time such as '2027-07-14 02:00'") from None
-    if time.tzinfo is None:
-        time = time.replace(tzinfo=context.config.timezone)
-        if time.utcoffset() != time.replace(fold=1).utcoffset():
-            raise InputError(f"the clocks changed at {text}: add its offset, such as {time:%z}")
-    return time.astimezone(UTC)
 
 
 def _print(context: "Context", template: str, **values: object) -> None:

@@ -18,11 +18,13 @@ from warning.outbox.deliver import deliver_due
 from warning.pollers.source import Source
 from warning.status import assessment_step
 from warning.upkeep.housekeeping import mind_the_disk, prune
+from warning.upkeep.setup import follow_setup
 
 log = logging.getLogger(__name__)
 
 TICK_SECONDS = 5  # for rulings, falling levels, escalation and mail retries
 ASSESS_SECONDS = 60  # for what arrives without a poll, such as `rain import`
+SETUP_SECONDS = 60
 PRUNE_SECONDS = 6 * 3600
 STUCK_SECONDS = 1800  # far beyond any bounded poll or map
 SILENT_SECONDS = 300  # with no tick for this long, the scheduler itself has stopped
@@ -52,6 +54,7 @@ class Jobs:
             self._add(source.name, source.every_seconds, partial(self._poll, source), at_once=True)
         self._add("tick", TICK_SECONDS, self._tick, at_once=False)
         self._add("prune", PRUNE_SECONDS, partial(prune, self._context), at_once=True)
+        self._add("setup", SETUP_SECONDS, partial(follow_setup, self._context), at_once=True)
         self._scheduler.start()
         for trigger in self._context.config.triggers:
             threading.Thread(target=self._keep_assessing, args=(trigger,), daemon=True).start()

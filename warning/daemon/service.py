@@ -8,15 +8,17 @@ from collections.abc import Callable
 from contextlib import closing
 
 from services import systemd
-from services.errors import InputError
+from services.errors import InputError, SourceUnavailable
 from services.store.leadership import Leadership
 from warning import steps
 from warning.bulletins import warmup
 from warning.context import Context
 from warning.daemon.jobs import Jobs
 from warning.levels import Trigger
+from warning.status import held_up_since
 from warning.upkeep.checks import require_ready
-from warning.upkeep.housekeeping import mind_the_disk
+from warning.upkeep.housekeeping import mind_the_disk, prune
+from warning.upkeep.setup import compare_with_leader
 from warning.web.server import WebServer
 
 log = logging.getLogger(__name__)
@@ -32,6 +34,10 @@ def run_once(context: Context) -> None:
         if not leadership.try_to_lead():
             raise _already_running(context)
         steps.run_once(context)
+        steps.guarded("prune", lambda: prune(context))
+    with context.store.read() as db:
+        if held_up_since(db):
+            raise SourceUnavailable("a warning may have been held up; see the messages above")
 
 
 def serve(context: Context, stopping: threading.Event) -> None:
@@ -55,10 +61,13 @@ def serve(context: Context, stopping: threading.Event) -> None:
                 systemd.notify("WATCHDOG=1")
 
     web.listen()
-    if not leadership.try_to_lead():
+    stood_by = not leadership.try_to_lead()
+    if stood_by:
         _report_ready("standing by for another daemon")
         beat_while(lambda: not leadership.try_to_lead())
     if not stopping.is_set():
+        if stood_by:
+            steps.guarded("takeover", lambda: compare_with_leader(context))
         jobs.start()
         _report_ready(f"watching {context.config.region.name}")
         beat_while(leadership.still_leads)

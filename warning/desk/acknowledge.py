@@ -38,7 +38,16 @@ def request_changes(
                 lapsed.append(earlier)
             elif earlier and change.after < change.before:
                 opened.append(replace(earlier, level=str(change.after)))
-    return opened, lapsed
+    return opened, lapsed + _overruled(standing, decision)
+
+
+def _overruled(standing: Collection[Request], decision: Decision) -> list[Request]:
+    """An officer who lowers a zone has seen its warnings, so no deputy is told to act on them."""
+    lowered = {
+        zone.name for zone in decision.zones if zone.override and zone.override.action == "lower"
+    }
+    ruled = {each.zone for news in decision.news if not news.trigger for each in news.changes}
+    return [each for each in standing if each.zone in lowered & ruled]
 
 
 def answered_by(

@@ -27,7 +27,8 @@ def check_mail(context: Context) -> str:
     found = [f"no [email], so mail is only written to {context.state_dir / 'mail'}"]
     if email:
         found = [f"{email.host} accepts mail for {count(len(addresses), 'recipient')}"]
-    found += [f"{count(len(hooks), 'webhook')} set, and not called"] * bool(hooks)
+    if hooks:
+        found.append(f"{count(len(hooks), 'webhook')} set, and not called")
     if not any(entry.deputy for person in everyone for entry in person.entries):
         found.append("no recipient is a deputy, so nothing is escalated")
     return "; ".join(found)

@@ -23,11 +23,13 @@ def tell_of_blindness(context: Context) -> None:
     with context.store.read() as db:
         was = read_cursor(db, _BLIND_CURSOR)
         health = {each.name: each for each in source_health(db)}
-        dry = _zones_without_rain(context, db, now)
+        no_data = _zones_without_rain(context, db, now)
     told = was or {"sources": [], "zones": [], "zones_seen": [], "since": now.isoformat()}
-    seen = {*told["zones_seen"], *(zone for zone, is_blind in dry.items() if not is_blind)}
+    seen = {*told["zones_seen"], *(zone for zone, is_blind in no_data.items() if not is_blind)}
     is_settled = now - datetime.fromisoformat(told["since"]) > FIRST_RAIN_WITHIN
-    zones = [zone for zone, is_blind in dry.items() if is_blind and (is_settled or zone in seen)]
+    zones = [
+        zone for zone, is_blind in no_data.items() if is_blind and (is_settled or zone in seen)
+    ]
     sources = [name for name, each in health.items() if _is_blind(each, now, told["sources"])]
     becomes = told | {"sources": sources, "zones": sorted(zones), "zones_seen": sorted(seen)}
     if becomes == was:
@@ -35,14 +37,16 @@ def tell_of_blindness(context: Context) -> None:
     lost = [health[name] for name in sources if name not in told["sources"]]
     back = [health[name] for name in told["sources"] if name in health and name not in sources]
     lost_zones = sorted(set(zones) - set(told["zones"]))
-    back_zones = sorted((set(told["zones"]) & set(dry)) - set(zones))
+    back_zones = sorted((set(told["zones"]) & set(no_data)) - set(zones))
 
     def words_for(person: Person) -> Words | None:
         own_lost, own_back = ([*filter(person.covers, some)] for some in (lost_zones, back_zones))
         bad = [describe_source(each, now, words) for each in lost]
-        bad += [f"No fresh rain data for {some_of(own_lost, 50)}."] * bool(own_lost)
         good = [f"{each.name} is working again." for each in back]
-        good += [f"Rain data have returned for {some_of(own_back, 50)}."] * bool(own_back)
+        if own_lost:
+            bad.append(f"No fresh rain data for {some_of(own_lost, 50)}.")
+        if own_back:
+            good.append(f"Rain data have returned for {some_of(own_back, 50)}.")
         if bad:
             advice = ["A warning could be missed until this is mended. Run `slopewatch check`."]
             return f"Slopewatch has NO DATA: {_names(lost, own_lost)}", [bad + advice, good]
@@ -60,9 +64,11 @@ def tell_of_notes(context: Context) -> None:
         return
     more = f", and {count(len(notes) - 1, 'more note')}" if len(notes) > 1 else ""
     paragraphs = [
-        [note.subject] * bool(more) + note.text.splitlines() for note in notes[:MAX_NOTES]
+        (f"{note.subject}\n{note.text}" if more else note.text).splitlines()
+        for note in notes[:MAX_NOTES]
     ]
-    paragraphs.append([f"{len(notes) - MAX_NOTES} more are not shown."] * (len(notes) > MAX_NOTES))
+    if len(notes) > MAX_NOTES:
+        paragraphs.append([f"{len(notes) - MAX_NOTES} more are not shown."])
     said = f"Slopewatch: {notes[0].subject}{more}", paragraphs
     tell_operators(context, "source", _NOTES_CURSOR, was, notes[-1].id, lambda _: said)
 
@@ -78,13 +84,13 @@ def describe_source(source: SourceHealth, now: datetime, words: Wording) -> str:
 
 
 def _is_blind(source: SourceHealth, now: datetime, told: list[str]) -> bool:
-    if not source.watches and source.error is None:  # it may just have had nothing to do
+    if source.error:  # only a success ends an outage, and not a clock that jumps back
+        return source.name in told or not source.is_fresh(now)
+    if source.is_fresh(now) or not source.watches:  # the latter may have had nothing to do
         return False
-    if source.attempted_at is None:  # its first poll may be under way
-        waited = (now - source.registered_at).total_seconds()
-        return waited > source.stale_after_seconds
-    # Only a success ends an outage, and not a clock that jumps back.
-    return not source.is_fresh(now) or (source.name in told and source.error is not None)
+    # After a start, its first poll may still be under way.
+    waited_seconds = abs((now - source.registered_at).total_seconds())
+    return source.name in told or waited_seconds > source.stale_after_seconds
 
 
 def _zones_without_rain(context: Context, db: Connection, now: datetime) -> dict[str, bool]:
@@ -94,5 +100,5 @@ def _zones_without_rain(context: Context, db: Connection, now: datetime) -> dict
 
 
 def _names(sources: list[SourceHealth], zones: list[str]) -> str:
-    rain = [f"rain in {some_of(zones, 2)}"] * bool(zones)
+    rain = [f"rain in {some_of(zones, 2)}"] if zones else []
     return ", ".join([each.name for each in sources] + rain)

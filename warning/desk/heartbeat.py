@@ -5,7 +5,7 @@ from datetime import datetime, timedelta
 from services.store.outbox import waiting
 from services.store.sources import read_cursor, source_health
 from warning.bulletins.recipients import Person
-from warning.bulletins.wording import Wording, count, some_of
+from warning.bulletins.wording import Wording, count, no_data_for, some_of
 from warning.context import Context
 from warning.desk.acknowledge import awaiting_acknowledgement
 from warning.desk.health import describe_source
@@ -44,14 +44,17 @@ def _words(context: Context, person: Person) -> Words:
     failing = [each for each in health if not each.is_fresh(now)]
 
     summary = [f"{count(len(warned), 'zone')} under a warning" if warned else "no warnings"]
-    summary += [f"{count(len(blind), 'zone')} with NO DATA"] * bool(blind)
-    summary += [f"{count(len(failing), 'source')} failing"] * bool(failing)
+    if blind:
+        summary.append(f"{count(len(blind), 'zone')} with NO DATA")
+    if failing:
+        summary.append(f"{count(len(failing), 'source')} failing")
     levels = [
         f"{words.name(level)}: {some_of(names, 20)}."
         for level in reversed(Level)
         if (names := [zone.name for zone in warned if zone.level == level])
     ]
-    levels += [f"NO DATA: {some_of(blind, 20)}."] * bool(blind)
+    if blind:
+        levels.append(no_data_for(zones, 20))
     if quiet := sum(not each.level and each.data != DataState.NONE for each in zones):
         levels.append(f"{words.name(Level.GREEN)}: {count(quiet, 'zone')}.")
     to_do = [

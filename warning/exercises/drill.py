@@ -6,12 +6,13 @@ from pathlib import Path
 
 from models.quake.geodesy import distance_azimuth
 from services.region.region import Zone
-from warning.bulletins.recipients import drill_config
+from warning.config import Config
+from warning.config.daemon import StoreConfig
 from warning.config.earthquakes import EarthquakesConfig
 from warning.config.rainfall import RainfallConfig
 from warning.context import Context
 from warning.exercises.exercise import Exercise, Gauge
-from warning.rulings import find_zone
+from warning.zone_names import find_zone
 
 STORM_RADIUS_KM = 40  # its rain halves at this distance
 
@@ -45,7 +46,27 @@ def drill_storm(real: Context, latitude: float, longitude: float, rain_mm: float
 def target_zone(real: Context, typed: str | None) -> Zone:
     """The zone that was named, or else the largest."""
     zones = real.region.zones
-    return find_zone(zones, typed) if typed else max(zones, key=lambda zone: zone.cells)
+    if typed:
+        return zones[find_zone(real.region.zone_names, typed)]
+    return max(zones, key=lambda zone: zone.cells)
+
+
+def drill_config(config: Config, state_dir: Path) -> Config:
+    """The config for an exercise, which shares no store, CAP feed or link with the real daemon.
+
+    With no drill recipients, everyone's mail is written to files and nothing is sent.
+    """
+    has_own = any(entry.drill for entry in config.recipients)
+    kept = [each for each in config.recipients if (each.drill if has_own else each.email)]
+    return config.model_copy(
+        update={
+            "state_dir": state_dir,
+            "store": StoreConfig(),
+            "http": None,
+            "recipients": kept,
+            "email": config.email if has_own else None,
+        }
+    )
 
 
 def _new_folder(real: Context) -> Path:

@@ -47,9 +47,11 @@ class Exercise:
         self.clock = SimulatedClock(start.astimezone(config.timezone))
         self.context = Context(config, self.clock, exercise=True, prepared_dir=prepared_dir)
         self.gauges: Sequence[Gauge] = ()
-        self._sources = [_SIMULATED_FEED] * bool(config.earthquakes) + [
+        self._sources = [
             source for source in steps.sources_of(config) if source.trigger != Trigger.EARTHQUAKE
         ]
+        if config.earthquakes:
+            self._sources.append(_SIMULATED_FEED)
 
     @property
     def bulletins(self) -> list[Bulletin]:

@@ -121,14 +121,15 @@ def _sources(situation: Situation) -> Iterator[Metric]:
 
 def _deliveries(situation: Situation) -> Iterator[Metric]:
     outbox = situation.outbox
+    waiting_since = [outbox.oldest_queued_at, situation.held_up_since]
     issued = max((bulletin.number for bulletin in situation.bulletins), default=0)
     yield CounterMetricFamily(f"{PREFIX}_bulletins", "Bulletins issued.", issued)
     yield CounterMetricFamily(f"{PREFIX}_messages_sent", "Mails and webhook calls.", outbox.sent)
     yield _gauge("outbox_waiting", "Messages that have not left.", outbox.waiting)
     yield _gauge(
         "outbox_oldest_timestamp_seconds",
-        "When the oldest waiting message was queued; 0 if none waits.",
-        _timestamp(outbox.oldest_queued_at),
+        "Since when a message has waited in the outbox, or on its way there; 0 if none waits.",
+        _timestamp(min(filter(None, waiting_since), default=None)),
     )
     yield _gauge(
         "warning_latency_seconds",

@@ -5,8 +5,8 @@ import random
 import pytest
 from lxml import etree
 
-from services.store import bulletins, record
-from tests.desk import DUTY, opening, recipient
+from services.store import bulletins
+from tests.desk import DUTY, decisions_with_news, opening, recipient
 from tests.standins.smtp import html_of
 from warning.levels import Level
 from warning.policy.decision import Decision
@@ -37,7 +37,7 @@ def test_every_bulletin_is_whole_and_agrees_with_the_decision(desk_with, caplog,
     for _ in range(20):
         act(desk, chance)
         with desk.context.store.read() as db:
-            news = record.news_after(db, 0)
+            news = decisions_with_news(db)
             in_force = db.scalars(
                 bulletins.cap_messages.select()
                 .with_only_columns(bulletins.cap_messages.c.document)

@@ -5,7 +5,7 @@ import pytest
 from sqlalchemy.exc import OperationalError
 
 from services.store import bulletins, outbox, record
-from tests.desk import DUTY, opening, recipient
+from tests.desk import DUTY, decisions_with_news, opening, recipient
 from tests.standins.smtp import html_of, images_of, text_of
 from warning.assessment import Listing, Picture
 from warning.bulletins.archive import trail_of
@@ -86,7 +86,7 @@ def test_a_crash_before_the_commit_leaves_nothing_and_the_repeat_issues_once(des
     assert "no. 1. Delayed: decided at 14 Jul 03:05" in opening(message)[4]
     assert len(list((desk.context.state_dir / "cap").iterdir())) == 1
     with desk.context.store.read() as db:
-        trail = trail_of(db, record.news_after(db, 0)[0][0])
+        trail = trail_of(db, decisions_with_news(db)[0][0])
     assert [each.message_id for each in trail.deliveries] == [message["Message-ID"]]
 
 
@@ -252,3 +252,10 @@ def _raising(error):
         raise error
 
     return fail
+
+
+def test_a_lowering_by_an_officer_says_what_the_model_gives(desk):
+    desk.quake({"East": "red"})
+    desk.override("East", "green")
+    said = "An officer has lowered this level. The model alone gives red."
+    assert opening(desk.mail()[-1])[1] == said

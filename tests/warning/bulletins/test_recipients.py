@@ -5,9 +5,10 @@ from services.errors import InputError
 from tests.desk import DUTY, email_section, opening, recipient
 from tests.standins.server import Response, StandIn
 from tests.standins.smtp import html_of, text_of
-from warning.bulletins.recipients import check_recipients, drill_config
+from warning.bulletins.recipients import check_recipients
 from warning.config.desk import EmailConfig, Recipient
 from warning.context import Context
+from warning.exercises.drill import drill_config
 
 
 def told(desk):

@@ -62,6 +62,15 @@ def test_nothing_is_escalated_when(desk_with, case):
     assert desk.mail("escalation") == []
 
 
+def test_a_zone_that_an_officer_has_lowered_is_not_escalated(desk_with):
+    desk = desk_with(STAFF)
+    notice(desk, East="red", West="orange")
+    desk.override("East", "green")
+    desk.wait(minutes=15)
+    (message,) = desk.mail("escalation")
+    assert message["Subject"] == "NOT ACKNOWLEDGED: ORANGE landslide warning: West"
+
+
 def _stage(case):
     return {"stage": "withdrawn" if case == "withdrawn" else "full"}
 

@@ -1,7 +1,7 @@
 import pytest
 
 from services.errors import InputError
-from services.store.sources import tell_operator
+from services.store.sources import register_sources, tell_operator
 from tests.desk import DUTY, recipient
 from tests.standins.smtp import text_of
 from warning.desk.checks import check_bulletins
@@ -52,6 +52,17 @@ def test_one_mail_when_a_source_goes_blind_and_one_when_it_recovers(desk):
         "Slopewatch has data again: usgs",
     ]
     assert "answered HTTP 503" in text_of(desk.mail("source")[0])
+
+
+def test_a_restart_is_no_outage_unless_its_first_poll_never_ends(desk):
+    desk.clock.advance(hours=1)
+    with desk.context.store.write() as db:
+        feed = {"trigger": "earthquake", "stale_after_seconds": 600, "watches": True}
+        register_sources(db, {"usgs": feed}, desk.clock())
+    for minutes, mails in [(1, 0), (10, 1)]:
+        desk.clock.advance(minutes=minutes)
+        desk.step()
+        assert len(desk.mail("source")) == mails
 
 
 def test_one_mail_when_the_gauges_fall_silent_and_one_when_they_return(desk_with):
