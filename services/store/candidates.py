@@ -21,7 +21,8 @@ from sqlalchemy import (
 
 from services.store.schema import UtcTime, metadata
 
-Verdict = Literal["unchecked", "confirmed", "rejected"]
+Verdict = Literal["unchecked", "confirmed", "rejected", "withdrawn"]
+STANDING = ("unchecked", "confirmed")
 
 comparisons = Table(
     "scene_comparisons",
@@ -130,6 +131,17 @@ def add_comparison(db: Connection, comparison: Comparison, found: Sequence[dict[
     if found:
         db.execute(candidates.insert(), [row | shared for row in found])
     _revise(db, reports.c.id == comparison.report)
+
+
+def supersede(db: Connection, old: Comparison, seen: bytes, seen_again: Sequence[int]) -> None:
+    """Its scenes were compared again with a mask. What nothing else has seen is withdrawn."""
+    db.execute(comparisons.update().filter_by(key=old.key).values(seen=seen))
+    kept, made = set(seen_again), find_candidates(db, comparison=old.key, verdict="unchecked")
+    gone = [each.id for each in made if each.last_seen_at == old.after_at and each.id not in kept]
+    if gone:
+        withdraw = candidates.update().where(candidates.c.id == bindparam("gone"))
+        db.execute(withdraw.values(verdict="withdrawn"), [{"gone": each} for each in gone])
+        _revise(db, reports.c.id == old.report)
 
 
 def forget_quiet_comparisons(db: Connection, after: str) -> None:

@@ -162,7 +162,7 @@ def scene_names(db: Connection) -> set[str]:
 
 
 def save_scene(db: Connection, scene: HeldScene) -> None:
-    """Later scenes are paired again, since this one may be the "before" that they lacked."""
+    """Later scenes are paired again: this may be the "before", or the mask, that they lacked."""
     upsert(db, scenes, **asdict(scene))
     later = scenes.update().where(scenes.c.acquired_at > scene.acquired_at)
     db.execute(later.values(is_paired=False))

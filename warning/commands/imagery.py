@@ -24,6 +24,7 @@ class Verdict(StrEnum):
     UNCHECKED = "unchecked"
     CONFIRMED = "confirmed"
     REJECTED = "rejected"
+    WITHDRAWN = "withdrawn"
 
 
 Numbers = Annotated[

@@ -20,8 +20,17 @@ def west_facing(valley, cols, count):
     return [at for at in spots if 200 < aspect[at[0] // 3 + 1, at[1] // 3 + 1] < 340][:count]
 
 
-def test_from_earthquake_to_order_download_detection_refit_and_update(buying, planet, usgs):
-    valley = buying()
+@pytest.fixture(params=["sqlite", "postgresql"])
+def store_section(request):
+    if request.param == "sqlite":
+        return ""
+    return f'[store]\nurl = "{request.getfixturevalue("postgres_url")}"\n'
+
+
+def test_from_earthquake_to_order_download_detection_refit_and_update(
+    buying, planet, usgs, store_section
+):
+    valley = buying(store_section)
     scars = west_facing(valley, WEST, 120)
     valley.offer(planet, -3)
     valley.offer(planet, 0.9, scars, cloud=EAST)

@@ -9,11 +9,12 @@ from services.files.inventories import read_inventory, read_mapped_area
 from services.store.imagery import held_scenes
 from tests.regions import SMALL_GRID
 from tests.standins.smtp import images_of, text_of
-from tests.warning.imagery.valley import EAST, INBOX, WEST, bulletins
+from tests.warning.imagery.valley import EAST, INBOX, WEST, bulletins, write_delivery
 from warning.assessment import latest_assessment
 from warning.commands import app
 from warning.levels import Trigger
 from warning.pollers.imagery.library import prune_scenes
+from warning.triggers.imagery.inventory import assessed_ground
 
 
 def latest(valley):
@@ -102,6 +103,28 @@ def test_several_earlier_scenes_cover_one_later_scene_in_any_order(valley):
     assert len(valley.run()) == 1
     assert {before for before, after in valley.pairs() if after == -1} == {-4, -6}
     assert valley.levels() == {"West": "yellow", "East": "yellow"}
+
+
+@pytest.mark.parametrize("late_side", [0, 1])
+def test_a_late_mask_withdraws_what_it_hides_and_keeps_the_rest(valley, tmp_path, late_side):
+    (true,), (false,) = valley.steep(slice(0, 300)), valley.steep(slice(420, 720))
+    _, mask = [valley.drop(-5), valley.drop(-2, [true, false])][late_side]
+    mask.unlink()
+    valley.run()
+    assert valley.levels() == {"West": "yellow", "East": "yellow"}
+
+    mask.write_bytes(write_delivery(tmp_path, valley.days(0), cloud=EAST)[1].read_bytes())
+    valley.run(minutes=5)
+    assert valley.levels() == {"West": "yellow", "East": "green"}
+    verdicts = {each.zone: each.verdict for each in valley.candidates()}
+    assert verdicts == {"West": "unchecked", "East": "withdrawn"}
+    assert assessed_ground(valley.context).area == pytest.approx(3600 * 6000, rel=0.02)
+    assert valley.run(minutes=5) == [] and len(valley.candidates()) == 2
+
+    valley.drop(-20)  # a withdrawn candidate must not hide a real one at the same place
+    valley.drop(-19, [false])
+    valley.run(minutes=5)
+    assert valley.levels()["East"] == "yellow"
 
 
 def test_candidates_are_told_even_if_their_pictures_fail(valley):

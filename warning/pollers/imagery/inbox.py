@@ -13,7 +13,7 @@ from pathlib import Path
 
 from services.errors import InputError
 from services.files.atomic import replacing, write_whole
-from services.files.inbox import InboxFile, reason_file, scan
+from services.files.inbox import InboxFile, printable, reason_file, scan
 from services.imagery.archives import unpack
 from services.imagery.deliveries import (
     Delivery,
@@ -47,7 +47,7 @@ def poll(inbox: Path, context: Context) -> datetime | None:
 
     failure = None
     for delivery in sort_into_deliveries(files):
-        name = _printable(delivery.main.relative_to(inbox).as_posix())
+        name = printable(delivery.main.relative_to(inbox))
         entry = entries.pop(name, None)
         is_leftover = not is_image(delivery.main) and item_of(delivery.main) in held_names
         if _is_arriving(delivery, arriving) or (is_leftover and delivery.main.suffix != ".zip"):
@@ -96,7 +96,7 @@ def _attend(
         or (entry.fault and entry.manifest_signature != manifest)
     ):
         error = _read(context, delivery)
-        fault = _printable(str(error)) if error else None
+        fault = str(error).encode(errors="replace").decode() if error else None
         entry = InboxEntry(name, signature, manifest, context.now(), fault)
         is_final = not isinstance(error, Incomplete)
         _leave_reason(delivery.main, fault)
@@ -148,7 +148,7 @@ def _take_archive(context: Context, archive: Path, staging: Path) -> None:
 
 def _take(context: Context, delivery: Delivery, staging: Path) -> None:
     for path in delivery.files:
-        if path.name != _printable(path.name):
+        if path.name != printable(Path(path.name)):
             raise InputError(f"{path.name} has a name that is not UTF-8: rename it")
     copies = [staging / path.name for path in delivery.files]
     try:
@@ -167,13 +167,9 @@ def _take(context: Context, delivery: Delivery, staging: Path) -> None:
 
 def _leave_reason(path: Path, fault: str | None) -> None:
     if fault:
-        log.warning("%s was not used: %s", _printable(path.name), fault)
+        log.warning("%s was not used: %s", printable(path), fault)
     with suppress(OSError):  # the inbox may be read-only
         if fault:
             write_whole(reason_file(path), fault + "\n")
         else:
             reason_file(path).unlink(missing_ok=True)
-
-
-def _printable(text: str) -> str:
-    return text.encode(errors="replace").decode()

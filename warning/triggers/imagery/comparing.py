@@ -52,12 +52,15 @@ def _compare(context: Context, pair: Pair) -> None:
     outlines = ground.on_grid(detection.landslides.geometry.to_numpy(), region.grid)
     with context.store.read() as db:
         known = candidates.find_candidates(db, seen_since=taken_at - REMEMBERED)
+    known = [each for each in known if each.verdict != "withdrawn"]
     new, seen_again = _sort_out(outlines, known, region)
     rows = _described(new, region)
     assessed = detection.assessed_ground(region.grid.crs) & shapely.box(*region.grid.bounds)
     seen = ground.stored(ground.polygons(assessed), region.grid)
 
     with context.store.write() as db:
+        for old in candidates.find_comparisons(db, before=pair.before.key, after=pair.after.key):
+            candidates.supersede(db, old, seen, seen_again)
         report = candidates.open_report(db, pair.cause, context.now())
         sides = pair.before.key, pair.after.key, pair.before.acquired_at, taken_at
         comparison = Comparison(pair.key, *sides, pair.cause, report, detection.method, seen)

@@ -12,7 +12,13 @@ from services.errors import InputError
 from services.files.atomic import write_whole
 from services.imagery import ground
 from services.scenes.scene import open_scene
-from services.store.candidates import Candidate, Comparison, Report, find_comparisons
+from services.store.candidates import (
+    Candidate,
+    Comparison,
+    Report,
+    find_candidates,
+    find_comparisons,
+)
 from services.store.imagery import HeldScene, held_scenes
 from warning.assessment import Assessment, Finding, Listing, Marker, Picture
 from warning.context import Context
@@ -40,10 +46,13 @@ def assessment(context: Context, report: Report) -> Assessment:
         comparisons = find_comparisons(db, report=report.id)
         used = {key for each in comparisons for key in (each.before, each.after)}
         scenes = {scene.key: scene for scene in held_scenes(db) if scene.key in used}
+        withdrawn = find_candidates(db, report=report.id, verdict="withdrawn")
     found = standing_candidates(context, report=report.id)
     seen = ground.restored_union((each.seen for each in comparisons), region.grid)
     findings = _findings(context, found, seen)
     notes = _notes(comparisons, scenes.values())
+    if withdrawn:
+        notes.append(f"Candidates withdrawn since a cloud mask arrived: {len(withdrawn):,}.")
     if len(found) > MARKED:
         notes.append(f"The map marks the {MARKED} largest. The downloads hold them all.")
 

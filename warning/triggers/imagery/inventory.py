@@ -8,7 +8,7 @@ from shapely import Geometry
 
 from models.quake.shaking import Earthquake
 from services.imagery import ground
-from services.store.candidates import Candidate, Report, find_candidates, find_comparisons
+from services.store.candidates import STANDING, Candidate, Report, find_candidates, find_comparisons
 from services.store.imagery import episodes_of
 from services.store.quakes import load_quake
 from warning.context import Context
@@ -26,9 +26,9 @@ _DOWNLOADS = {
 
 
 def standing_candidates(context: Context, **equal: object) -> list[Candidate]:
-    """Those that nobody has rejected, largest first."""
+    """Those that are neither rejected nor withdrawn, largest first."""
     with context.store.read() as db:
-        return [each for each in find_candidates(db, None, **equal) if each.verdict != "rejected"]
+        return [each for each in find_candidates(db, None, **equal) if each.verdict in STANDING]
 
 
 def outlines_of(context: Context, found: list[Candidate]) -> GeoDataFrame:

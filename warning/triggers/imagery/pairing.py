@@ -26,18 +26,23 @@ class Pair:
 
     @property
     def key(self) -> str:
-        return f"{self.before.key}-{self.after.key}"
+        """It changes when a mask arrives, so that the pair is then compared again."""
+        return "-".join(scene.key + "+mask" * scene.has_mask for scene in (self.before, self.after))
 
 
 def pairs_for(context: Context, after: HeldScene) -> Iterator[Pair]:
     """Scenes from before the event first; for ground that they miss, any earlier scene."""
     grid = context.region.grid
     shown = ground.restored(after.clear, grid)
-    if after.is_baseline or shown.is_empty:
-        return
     with context.store.read() as db:
         scenes = {scene.key: scene for scene in held_scenes(db)}
-        done = {each.before: each.seen for each in find_comparisons(db, after=after.key)}
+        made = find_comparisons(db, after=after.key)
+    for key, cause in {each.before: each.cause for each in made if each.before in scenes}.items():
+        if (pair := Pair(scenes[key], after, cause)).key not in {each.key for each in made}:
+            yield pair
+    if after.is_baseline or shown.is_empty:
+        return
+    done = {each.before: each.seen for each in made}
     least_m2 = min(LEAST_M2, LEAST_SHARE * shown.area)
     used = {key: scenes[key] for key in done if key in scenes}
     # Of a scene that has been pruned since, only what was assessed is known.
