@@ -24,6 +24,7 @@ MIN_RSI_LOSS = 0.25  # as a share of the RSI before
 MIN_BARE_RSI = 1.2
 LIKELY_CLUE = 0.4  # enough to extend a landslide, but not to start one
 SHADE = 0.7  # ground darker than this share of the scene's median may have been in shadow
+VEIL = 0.9  # cloud raises blue by at least this share of its rise in red
 EDGE = 3  # pixels within which a scar's edge falls off; haze and thin cloud take longer
 
 
@@ -43,7 +44,7 @@ class Rule:
     def mark(self, pair: Pair, background: Background) -> Marks:
         pair = smoothed(pair)
         clue, rise = _clues(*pair, background, limits(background))
-        marks: Marks = _marks(clue, rise, pair.after, pair.seen)
+        marks: Marks = _marks(clue, rise, *pair, background)
         return marks
 
 
@@ -70,14 +71,13 @@ def _clues(before: Any, after: Any, seen: Any, scene: Background, limit: Limits)
     bright_red = usual_red + 3 * scene.spread_after[RED]
     for row in range(height):
         for band in range(bands):
-            gain = scene.gain[band]
-            level = scene.typical_after[band] - gain * scene.typical_before[band]
             for col in range(width):
-                value = level + gain * before[band, row, col]
-                expected[band, col] = max(value, np.float32(MIN_EXPECTED))
+                expected[band, col] = _expected(scene, band, before[band, row, col])
         for band in range(NIR):
             for col in range(width):
                 rise[row, col] += after[band, row, col] - expected[band, col]
+        for col in range(width):  # grey rock may be no brighter than red soil, except in blue
+            rise[row, col] = max(rise[row, col], after[BLUE, row, col] - expected[BLUE, col])
         for col in range(width):
             blue, red = after[BLUE, row, col], after[RED, row, col]
             blue_rise, red_rise = blue - expected[BLUE, col], red - expected[RED, col]
@@ -91,24 +91,27 @@ def _clues(before: Any, after: Any, seen: Any, scene: Background, limit: Limits)
             floor = bright_red if shaded or bands > NIR else usual_red
             best = min(red_rise, red - floor) / limit.brightening
 
-            redness = rsi(expected[BLUE, col], expected[GREEN, col], expected[RED, col])
-            if redness >= MIN_BARE_RSI and not shaded:
-                loss = redness - rsi(blue, after[GREEN, row, col], red)
-                greying = loss / max(limit.rsi_loss, MIN_RSI_LOSS * redness)
-                best = max(best, min(greying, blue_rise / limit.blue_rise))
-
             if bands > NIR:
                 greenness = ndvi(expected[RED, col], expected[NIR, col])
                 if was_blue + was_green + was_red < shade:  # where normalising overshoots
                     greenness = min(greenness, ndvi(was_red, before[NIR, row, col]))
                 stripping = (greenness - ndvi(red, after[NIR, row, col])) / limit.ndvi_loss
                 best = max(best, min(stripping, red_rise / limit.red_rise))
+                # Thin cloud adds white to every band. Soil adds more red, or takes infrared away.
+                if blue_rise > VEIL * red_rise and after[NIR, row, col] > expected[NIR, col]:
+                    best = min(best, 0.5)  # it may extend a landslide, but not start one
+
+            redness = rsi(expected[BLUE, col], expected[GREEN, col], expected[RED, col])
+            if redness >= MIN_BARE_RSI and not shaded:
+                loss = redness - rsi(blue, after[GREEN, row, col], red)
+                greying = loss / max(limit.rsi_loss, MIN_RSI_LOSS * redness)
+                best = max(best, min(greying, blue_rise / limit.blue_rise))
             clue[row, col] = best
     return clue, rise
 
 
 @njit(cache=True, nogil=True)
-def _marks(clue: Any, rise: Any, after: Any, seen: Any) -> Marks:
+def _marks(clue: Any, rise: Any, before: Any, after: Any, seen: Any, scene: Background) -> Marks:
     height, width = clue.shape
     marks = np.empty((height, width), np.uint8)
     for row in range(height):
@@ -120,7 +123,8 @@ def _marks(clue: Any, rise: Any, after: Any, seen: Any) -> Marks:
             if clue[row, col] < LIKELY_CLUE or rise[row, col] < 0.4 * _top(rise, seen, row, col, 1):
                 continue
             sure = clue[row, col] >= 1 and _on_a_rim(rise, seen, row, col)
-            marks[row, col] = SURE if sure and _is_new(rise, after, row, col) else LIKELY
+            sure = sure and _is_new(rise, before, after, scene, row, col)
+            marks[row, col] = SURE if sure else LIKELY
     return marks
 
 
@@ -148,14 +152,21 @@ def _on_a_rim(rise: Any, seen: Any, row: int, col: int) -> Any:
 
 
 @njit(cache=True, nogil=True, inline="always")
-def _is_new(rise: Any, after: Any, row: int, col: int) -> Any:
+def _is_new(rise: Any, before: Any, after: Any, scene: Background, row: int, col: int) -> Any:
     """Brighter than its neighbours were as well, so not an old edge moved by parallax."""
-    light = after[BLUE, row, col] + after[GREEN, row, col] + after[RED, row, col]
     for down in range(row - 1, row + 2):
         for across in range(col - 1, col + 2):
-            there = (
-                after[BLUE, down, across] + after[GREEN, down, across] + after[RED, down, across]
-            )
-            if light - (there - rise[down, across]) < 0.5 * rise[row, col]:
+            total = blue = 0.0
+            for band in range(NIR):
+                change = after[band, row, col] - _expected(scene, band, before[band, down, across])
+                total += change
+                blue += change * (band == BLUE)
+            if max(total, blue) < 0.5 * rise[row, col]:
                 return False
     return True
+
+
+@njit(cache=True, nogil=True, inline="always")
+def _expected(scene: Background, band: int, before: Any) -> Any:
+    value = scene.typical_after[band] + scene.gain[band] * (before - scene.typical_before[band])
+    return max(value, np.float32(MIN_EXPECTED))

@@ -89,19 +89,22 @@ def detect(folder):
         blue_rise, red_rise = after[0] - expected[0], after[2] - expected[2]
         bright = scene.typical_after[2] + 3 * scene.spread_after[2]
         clue = np.minimum(red_rise, after[2] - bright) / limit.brightening
+        greenness = (expected[3] - expected[2]) / (expected[3] + expected[2])
+        np.minimum(greenness, raw_greenness, out=greenness, where=dim)
+        loss = (greenness - (after[3] - after[2]) / (after[3] + after[2])) / limit.ndvi_loss
+        np.fmax(clue, np.minimum(loss, red_rise / limit.red_rise), out=clue)
+        veiled = (blue_rise > 0.9 * red_rise) & (after[3] > expected[3])
+        np.minimum(clue, 0.5, out=clue, where=veiled)
         redness = expected[2] ** 2 / (expected[0] * expected[1])
         loss = redness - after[2] ** 2 / (after[0] * after[1])
         loss /= np.maximum(limit.rsi_loss, 0.25 * redness)
         bare = (redness >= 1.2) & ~shaded
         np.fmax(clue, np.minimum(loss, blue_rise / limit.blue_rise), out=clue, where=bare)
-        greenness = (expected[3] - expected[2]) / (expected[3] + expected[2])
-        np.minimum(greenness, raw_greenness, out=greenness, where=dim)
-        loss = (greenness - (after[3] - after[2]) / (after[3] + after[2])) / limit.ndvi_loss
-        np.fmax(clue, np.minimum(loss, red_rise / limit.red_rise), out=clue)
     light, was = after[:3].sum(axis=0), expected[:3].sum(axis=0)
+    rise = np.maximum(light - was, blue_rise)
+    over_blue = after[0] - ndimage.maximum_filter(expected[0], 3)
     del before, expected, after, redness, loss, greenness, raw_greenness, blue_rise, red_rise
 
-    rise = light - was
     known = np.where(seen, rise, -1)
     near, far, lowest, brightest, open_ground = pool.map(
         lambda step: step[0](step[1], step[2], mode="constant"),
@@ -115,7 +118,7 @@ def detect(folder):
     )
     likely = seen & (clue >= 0.4) & (rise >= 0.4 * near)
     sure = likely & (clue >= 1) & open_ground & (lowest < 0.3 * rise) & (rise >= 0.7 * far)
-    sure &= light - brightest >= 0.5 * rise
+    sure &= np.maximum(light - brightest, over_blue) >= 0.5 * rise
 
     labels, count = ndimage.label(likely)
     sizes, sures = (np.bincount(labels[part], minlength=count + 1) for part in (likely, sure))

@@ -30,7 +30,8 @@ from tests.warning.detection.conftest import slopewatch
 from warning.detection.compare import compare_scenes
 
 SCAR = shapely.box(350_180, 3_819_814, 350_216, 3_819_850)  # 12 pixels, from row 50, column 60
-KINDS = [(FOREST, SOIL), (RED_DESERT, GREY_ROCK)]
+RED_SOIL, DARK_ROCK = (0.08, 0.12, 0.19, 0.26), (0.125, 0.13, 0.135, 0.2)  # equally bright
+KINDS = [(FOREST, SOIL), (RED_DESERT, GREY_ROCK), (RED_SOIL, DARK_ROCK)]
 
 
 def compare(folder, before, after, region=None, **place):
@@ -133,6 +134,14 @@ def test_unmasked_weather_on_either_date_is_no_landslide(tmp_path, weather, cove
     clear, changed = ground(cover)[:bands], weather(ground(cover))[:bands]
     assert compare(tmp_path, clear, changed).landslides.empty
     assert compare(tmp_path, changed, clear).landslides.empty
+
+
+def test_unmasked_wisps_over_forest_are_no_landslides_but_grey_rock_is(tmp_path):
+    wisps = ndimage.gaussian_filter(np.random.default_rng(0).normal(size=(160, 160)), 4)
+    opacity = np.clip(0.6 * (wisps / wisps.std() - 1), 0, 1)
+    assert compare(tmp_path, ground(), veiled(ground(), opacity)).landslides.empty
+    rock = plant(ground(), 50, 60, colour=(0.18, 0.18, 0.18, 0.2))
+    assert overlap(compare(tmp_path, ground(), rock)) > 0.9
 
 
 @pytest.mark.parametrize(("cover", "scar"), KINDS)
