@@ -22,6 +22,9 @@ from models.imagery.pixels import Flags, Image, Pair
 HIDDEN = (32, 16)
 BATCH, STEPS = 512, 3000
 MIN_CHANGE = 0.15  # a patch must hold some such change, however like a scar it looks
+# The best single threshold differs from one area to the next. A patch that starts well above it
+# and grows to a little below it depends less on it. In log-odds.
+START_ABOVE, GROW_BELOW = 2.0, 0.5
 
 
 @dataclass(frozen=True)
@@ -31,7 +34,8 @@ class Network:
     first: Image
     second: Image
     last: Image
-    threshold: float = 0.0
+    likely: float = 0.0  # the index that extends a landslide
+    sure: float = 0.0  # and the one that starts it
 
     name = "the trained detector"
     halo = HALO
@@ -50,9 +54,10 @@ class Network:
         marks = np.full(pair.seen.shape, STABLE, np.uint8)
         # Row by row, so that the layers' values stay in the processor's cache.
         for row, features in enumerate(pair_features(pair, background).transpose(1, 2, 0)):
-            flagged = np.flatnonzero(self.index(features) >= self.threshold)
-            changed = largest_change(features[flagged]) >= MIN_CHANGE
-            marks[HALO + row, HALO + flagged] = np.where(changed, SURE, LIKELY)
+            index = self.index(features)
+            flagged = np.flatnonzero(index >= self.likely)
+            sure = (index[flagged] >= self.sure) & (largest_change(features[flagged]) >= MIN_CHANGE)
+            marks[HALO + row, HALO + flagged] = np.where(sure, SURE, LIKELY)
         marks[~pair.seen] = UNASSESSED
         return marks
 
@@ -61,13 +66,17 @@ class Network:
 
     @classmethod
     def from_arrays(cls, arrays: Mapping[str, NDArray[Any]]) -> Self:
-        return cls(arrays["first"], arrays["second"], arrays["last"], float(arrays["threshold"]))
+        layers = arrays["first"], arrays["second"], arrays["last"]
+        return cls(*layers, float(arrays["likely"]), float(arrays["sure"]))
 
 
-def joined(members: Sequence[Network], threshold: float) -> Network:
+def joined(members: Sequence[Network], index: Image, slid: Flags, weight: NDArray[Any]) -> Network:
+    """With thresholds from `index`, which each member gave to the samples that it did not see."""
     layers = zip(*((member.first, member.second, member.last) for member in members), strict=True)
     first, second, last = map(np.concatenate, layers)
-    return Network(first, second, last, threshold)
+    best = best_threshold(index, slid, weight)
+    typical = float(np.median(index[slid & (index >= best)]))  # it must be enough to start one
+    return Network(first, second, last, best - GROW_BELOW, min(best + START_ABOVE, typical))
 
 
 def fit_network(samples: Image, slid: Flags, seed: int = 0) -> Network:

@@ -128,4 +128,4 @@ def _fit_network(samples: Samples, folds: Folds) -> tuple[Network, Flags]:
         index[held] = members[-1].index(features[held])
     for used, held in held_out(folds):  # a block has no say in its own threshold either
         flagged[held] = index[held] >= best_threshold(index[used], slid[used], weight[used])
-    return joined(members, best_threshold(index, slid, weight)), flagged
+    return joined(members, index, slid, weight), flagged
