@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Sequence
+from pathlib import Path
 from typing import Any
 
 from services.errors import InputError
@@ -48,6 +49,8 @@ def band_numbers(dataset: Any, given: Sequence[str] | None) -> dict[str, int]:
 def _declared(dataset: Any) -> dict[str, int]:
     # Colour tags come last: tools write red, green, blue there whatever the bands hold.
     by_count = _PLANETSCOPE.get(dataset.count, ()) if dataset.dtypes[0] != "uint8" else ()
+    if dataset.count == len(VISIBLE) and "_analytic" in Path(dataset.name).name.lower():
+        by_count = VISIBLE  # a PlanetScope scene less its near-infrared
     by_tag = [tag.name for tag in dataset.colorinterp] if dataset.dtypes[0] == "uint8" else ()
     described = _numbered([name or "" for name in dataset.descriptions], dataset.name)
     for numbers in (described, _numbered(by_count, ""), _numbered(by_tag, dataset.name)):

@@ -48,6 +48,11 @@ def test_every_layout_reads_as_the_same_reflectance(tmp_path, values, profile, b
     assert (state == CLEAR).all()
 
 
+def test_three_unnamed_bands_under_planets_name_start_with_blue(tmp_path):
+    reflectance, _ = read(write_bands(tmp_path / f"{ID}_3B_AnalyticMS_SR.tif", COUNTS[:3]))
+    np.testing.assert_allclose(reflectance, IMAGE[:3], atol=2e-4)
+
+
 def test_a_declared_scale_and_offset_are_used(tmp_path):
     path = write_bands(tmp_path / "a.tif", 2 * COUNTS + 2000)
     with rasterio.open(path, "r+") as raster:
