@@ -18,7 +18,6 @@ from services.errors import InputError
 from services.files.inventories import Shapes, read_inventory, read_mapped_area
 from services.files.sample_tables import SampleTable
 from services.region.region import Region
-from services.region.tiles import map_locally
 
 MIN_LANDSLIDES = 20
 MIN_BLOCKS = 3  # with fewer, holding one out can leave nothing to learn from
@@ -86,7 +85,8 @@ def sample_region(
     draw = partial(_draw, region, shapely.STRtree(landslides), marks, mapped_area, seed)
     slid, stable = _Draw.empty(), _Draw.empty()
     found = np.zeros(len(landslides), bool)
-    for more_slid, more_stable, present in map_locally(draw, tiles):
+    # Not in threads: rasterize changes the process's warning filters while it runs.
+    for more_slid, more_stable, present in map(draw, tiles):
         slid = slid.joined(more_slid, MAX_LANDSLIDE_CELLS)
         stable = stable.joined(more_stable, STABLE_CELLS[1])
         found[present] = True
