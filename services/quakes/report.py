@@ -71,7 +71,7 @@ class Quake(Record):
     key: str  # ours, since an agency's id can change
     reports: dict[str, Report]  # by source
     first_seen_at: AwareDatetime
-    backlog: bool = False  # it happened before we began to watch
+    backlog: bool = False  # its warning had run out before we began to watch
     products: Products = Products()
     products_ms: int | None = None  # the `updated_ms` up to which all have been fetched
     merged_into: str | None = None

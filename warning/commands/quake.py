@@ -56,7 +56,7 @@ def _lines(result: dict[str, Any]) -> list[str]:
     if warned:
         lines += ["", "Level   Worst 4 km²  Zone"]
         lines += [
-            f"{zone['level']:<7} {zone['worst_percent']:>9.1f} %  {zone['name']}"
+            f"{zone['level']:<7} {zone['worst_percent']:>9.2f} %  {zone['name']}"
             for zone in warned[:_ZONES_SHOWN]
         ]
     if len(warned) > _ZONES_SHOWN:

@@ -7,9 +7,11 @@ from pathlib import Path
 
 import geopandas
 import numpy as np
+import pandas
 import pytest
 import rasterio
 import shapely
+from sklearn.metrics import roc_auc_score
 from typer.testing import CliRunner
 
 from models.grid import Grid
@@ -91,6 +93,23 @@ def test_kashmir_and_iburi_with_no_shakemap(reference, tmp_path):
     assert quake(prepared(tmp_path / "iburi", toml), 42.6864, 141.9303, 6.6, 35)["level"] != "green"
 
 
+@pytest.mark.parametrize(
+    ("dem", "aucs"),
+    [("gmted_30s", (0.62, 0.58)), ("srtm30m_a", (0.62, 0.58)), ("srtm30m_b", (0.76, 0.73))],
+)
+def test_wenchuan_on_which_nothing_was_chosen(reference, tmp_path, dem, aucs):
+    """Each slope unit is scored at its centre: by the map, and by slope alone."""
+    data = reference / "data" / "wenchuan"
+    context = prepared(tmp_path, f'[region]\nname = "Wenchuan"\ndem = "{data}/dem_{dem}.tif"\n')
+    result, grid = quake(context, 31.002, 103.322, 7.9, 19), context.region.grid
+    units = pandas.read_csv(data / "slope_units.csv")
+    units = units[grid.contains(*grid.from_lonlat(units.POINT_X, units.POINT_Y))]
+    cells = grid.cell_of(*grid.from_lonlat(units.POINT_X, units.POINT_Y))
+    scores = np.nan_to_num([read(result["map"])[cells], context.region.read("slope")[cells]])
+    assert [roc_auc_score(units.presence, each) for each in scores] == pytest.approx(aucs, abs=0.01)
+    assert result["level"] == "red"
+
+
 @pytest.mark.parametrize("latitude", [34.55, 35.0, 36.5])
 def test_the_area_never_falls_as_magnitude_grows(valley, latitude):
     areas = [quake(valley, latitude, 73.35, m / 10)["landslide_area_km2"] for m in range(35, 97, 4)]
@@ -143,6 +162,9 @@ def test_by_id(tmp_path):
         usgs.add_shakemap("us1", grid_xml(*AROUND, 150), version=4)
         text = invoke(context, "--id", "pt9").stdout
         assert text.startswith("RED: M6.0 earthquake") and "ShakeMap version 4" in text
+        usgs.files.clear()
+        text = invoke(context, "--id", "us1").stdout
+        assert "Rests on epicentre" in text and "ShakeMap could not be had" in text
         with pytest.raises(InputError, match="knows no event us2"):
             invoke(context, "--id", "us2")
         usgs.delete("us1")

@@ -2,10 +2,12 @@
 
 import shutil
 from datetime import timedelta
+from types import SimpleNamespace
 
 import pytest
 
 from services.quakes import products
+from services.region import tiles
 from tests.regions import small_region
 from tests.standins.fdsn import Agency
 from tests.standins.server import FAULTS, StandIn, json_response
@@ -274,6 +276,39 @@ def test_a_crash_after_either_assessment_repeats_no_mail(watch, published):
         steps.assess(watch.context, Trigger.EARTHQUAKE, publish)
     watch.restart()
     assert kinds(watch.tick()) == ["notice", "bulletin"]
+
+
+def test_a_clock_that_is_wrong_from_the_start_silences_no_earthquake(watching):
+    watch = watching()
+    watch.usgs.add("us1", *HERE, 7.6)
+    watch.usgs.add_shakemap("us1", grid_xml(*AROUND, 150))
+    watch.usgs.add("far", -20, -70, 4.0)
+    true_time = watch.clock()
+    watch.usgs.now = lambda: true_time
+    assert kinds(watch.tick(days=400)) == ["notice", "bulletin", "bulletin"]
+    assert "ShakeMap" in watch.latest().basis and watch.data == "none"
+    watch.usgs.delete("us1")
+    assert "withdrawn" in watch.tick()[0]["Subject"].lower()
+
+
+def test_missing_shakemap_files_do_not_keep_another_event_waiting(watch):
+    for number in range(4):
+        watch.usgs.add(f"lost{number}", *HERE, 4.7)
+        watch.usgs.add_shakemap(f"lost{number}", grid_xml(*AROUND, 3))
+    watch.usgs.files.clear()
+    watch.usgs.add("us1", *HERE, 4.6)
+    watch.usgs.add_shakemap("us1", grid_xml(*AROUND, 3))
+    watch.tick()
+    assert "ShakeMap" in watch.latest("usgs-us1").basis and "usgs-products" in watch.errors()
+
+
+def test_the_notice_does_not_wait_for_a_cluster(watch, monkeypatch):
+    asked_after = []
+    cluster = SimpleNamespace(results=lambda *_: asked_after.append(kinds(watch.warnings)) or ())
+    monkeypatch.setattr(tiles, "_cluster", cluster)
+    watch.usgs.add("us1", *HERE, 7.6)
+    watch.tick()
+    assert asked_after[0] == ["notice"]
 
 
 def test_a_clock_far_ahead_does_not_make_a_known_event_new(watch):

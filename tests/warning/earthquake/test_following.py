@@ -11,7 +11,11 @@ from tests.warning.earthquake.conftest import AROUND, HERE, kinds
 from warning.assessment import store_assessment
 from warning.pollers.earthquake.catalogue import put_earthquake
 from warning.triggers.earthquake import trigger
-from warning.triggers.earthquake.shaken import rain_factors
+from warning.triggers.earthquake.shaken import rain_factors_over
+
+
+def rain_factors(context, at):
+    return rain_factors_over(context, [at])[0]
 
 
 @pytest.fixture

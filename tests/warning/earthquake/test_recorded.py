@@ -95,7 +95,7 @@ def test_six_hours_of_ridgecrest_give_at_most_six_mails(
     zones = [f"Strip {number}" for number in range(8)]
     grid = grid_around(35.77, -117.6, 80, 700)
     # Far steeper than the real desert, so that an M5 is enough for a warning.
-    region = small_region(tmp_path / "steep", zones=zones, grid=grid, elevation=hills(grid) * 2)
+    region = small_region(tmp_path / "steep", 'dem_unit = "m"', zones, grid, hills(grid) * 2)
     features = recorded("query_ridgecrest_aftershocks")["features"]
     watch = watching(region, at=from_milliseconds(features[0]["properties"]["time"]))
     watch.clock.advance(minutes=-13)

@@ -2,7 +2,7 @@
 
 import re
 import threading
-from collections.abc import Iterator
+from collections.abc import Container, Iterator
 from contextlib import contextmanager
 from datetime import UTC, datetime, timedelta
 from itertools import count
@@ -31,7 +31,7 @@ class Catalogue:
         self._saved = {quake.key: quake for quake in quakes_since(db, since)}
         self.quakes = dict(self._saved)
 
-    def take(self, reports: list[Report], wanted: set[str], backlog: bool = False) -> None:
+    def take(self, reports: list[Report], wanted: set[str], backlog: Container[str] = ()) -> None:
         """Follow known events, and add those new ones whose ids are `wanted`."""
         claimed = {id_ for report in reports for id_ in report.ids}
         known = {id_ for quake in self.quakes.values() for id_ in _all_ids(quake)}
@@ -43,7 +43,7 @@ class Catalogue:
         }
         for report in reports:
             if (report.id in wanted or report.ids & known) and report not in repeats:
-                self._take(report, report.id in wanted, claimed, backlog)
+                self._take(report, report.id in wanted, claimed, report.id in backlog)
 
     def unlist_missing(self, source: str, reports: list[Report], since: datetime) -> None:
         """Note the events that a whole list from `since` should have held, and did not."""

@@ -11,7 +11,7 @@ from services.store.quakes import quakes_since
 from warning.config.earthquakes import EarthquakesConfig
 from warning.context import Context
 from warning.pollers.earthquake.catalogue import editing
-from warning.pollers.earthquake.feeds import MIN_MAGNITUDE
+from warning.pollers.earthquake.feeds import MIN_MAGNITUDE, usgs_time
 
 PRODUCT_MAGNITUDE = 4.5  # a ShakeMap is some 10 MB a version, and a sequence has hundreds
 TURN_SECONDS = 20.0  # then what has arrived is assessed, and the rest waits for the next poll
@@ -20,15 +20,18 @@ _FOLLOW = timedelta(days=30)
 
 
 def poll_details(settings: EarthquakesConfig, context: Context) -> None:
+    since = usgs_time(context) - _FOLLOW
     with context.store.read() as db:
-        due = [quake for quake in quakes_since(db, context.now() - _FOLLOW) if _is_due(quake)]
-    started, failures = time.monotonic(), []
+        due = [quake for quake in quakes_since(db, since) if _is_due(quake)]
+    started, failures, faults = time.monotonic(), [], 0
     for quake in sorted(due, key=lambda quake: -quake.magnitude):
         try:
             _refresh(settings, context, quake)
         except SourceUnavailable as error:
             failures.append(error)
-            if len(failures) >= _FAILURES or (isinstance(error, HttpError) and error.status == 429):
+            status = error.status if isinstance(error, HttpError) else None
+            faults += status != 404  # a missing file says nothing of the service
+            if faults >= _FAILURES or status == 429:
                 break
             started = time.monotonic()  # so that one slow event cannot keep the others waiting
         if time.monotonic() - started > TURN_SECONDS:
@@ -64,7 +67,7 @@ def _refresh(settings: EarthquakesConfig, context: Context, quake: Quake) -> Non
         found = products.with_shakemap(
             found, detail.products, settings.url, context.state_dir, folder
         )
-        complete_ms = detail.report.updated_ms
+        complete_ms = min(detail.report.updated_ms, known.updated_ms)  # either may be a cache's
     finally:
         with editing(context, [known]) as catalogue:
             catalogue.change(quake.key, products=found, products_ms=complete_ms)

@@ -31,23 +31,26 @@ def poll_usgs(settings: EarthquakesConfig, context: Context) -> datetime:
     feed = usgs.read_feed(settings.url, span)
     if not feed.reports and cursor and cursor["events"] >= _BUSY_FEED:
         raise SourceUnavailable(f"USGS's feed is empty, though it held {cursor['events']} events")
-    wanted, fault = _near(context, feed.reports), _staleness(settings, context, feed)
+    wanted = _near(context, feed.reports)
     with editing(context, feed.reports) as catalogue:
-        catalogue.take(feed.reports, wanted, backlog=cursor is None)
-        if fault is None:
-            since = feed.generated_at - usgs.FEED_SPANS[span] + _EDGE
-            catalogue.unlist_missing(USGS, feed.reports, since)
-            position = {"at": context.now().isoformat(), "events": len(feed.reports)}
-            save_cursor(catalogue.db, USGS, position)
-    if fault:
-        raise fault
+        catalogue.take(feed.reports, wanted, set() if cursor else _run_out(context, feed))
+        since = feed.generated_at - usgs.FEED_SPANS[span] + _EDGE
+        catalogue.unlist_missing(USGS, feed.reports, since)
+        at = min(context.now(), feed.generated_at)
+        save_cursor(catalogue.db, USGS, {"at": at.isoformat(), "events": len(feed.reports)})
+    _require_fresh(settings, context, feed)
     return feed.generated_at
+
+
+def usgs_time(context: Context) -> datetime:
+    """When its last feed was made. Unlike this machine's clock, it agrees with the events."""
+    cursor = _cursor(context, USGS)
+    return datetime.fromisoformat(cursor["at"]) if cursor else context.now()
 
 
 def check_usgs(settings: EarthquakesConfig, context: Context) -> str:
     feed = usgs.read_feed(settings.url, "week")
-    if fault := _staleness(settings, context, feed):
-        raise fault
+    _require_fresh(settings, context, feed)
     return f"{len(feed.reports)} earthquakes worldwide in the past week"
 
 
@@ -59,7 +62,7 @@ def poll_agency(agency: AgencyConfig, context: Context) -> None:
     reports = _read_agency(agency, context, since)
     wanted = _near(context, reports)
     with editing(context, reports) as catalogue:
-        catalogue.take(reports, wanted, backlog=cursor is None)
+        catalogue.take(reports, wanted)
         catalogue.unlist_missing(agency.name, reports, datetime.min.replace(tzinfo=now.tzinfo))
         save_cursor(catalogue.db, name, {"at": now.isoformat()})
 
@@ -76,17 +79,24 @@ def _read_agency(agency: AgencyConfig, context: Context, since: datetime) -> lis
     return fdsn.read_events(agency.name, agency.url, since, boxes, MIN_MAGNITUDE)
 
 
-def _staleness(
-    settings: EarthquakesConfig, context: Context, feed: usgs.Feed
-) -> SourceUnavailable | None:
+def _require_fresh(settings: EarthquakesConfig, context: Context, feed: usgs.Feed) -> None:
     """A cache can go on serving the last list long after the service has stopped."""
-    minutes = (context.now() - feed.generated_at) / timedelta(minutes=1)
-    if minutes <= settings.stale_minutes:
-        return None
-    return SourceUnavailable(
-        f"USGS's feed was made at {feed.generated_at:%Y-%m-%d %H:%M} UTC: it has stopped, "
-        "or this machine's clock is wrong"
-    )
+    if context.now() - feed.generated_at > timedelta(minutes=settings.stale_minutes):
+        raise SourceUnavailable(
+            f"USGS's feed was made at {feed.generated_at:%Y-%m-%d %H:%M} UTC: it has stopped, "
+            "or this machine's clock is wrong"
+        )
+
+
+def _run_out(context: Context, feed: usgs.Feed) -> set[str]:
+    """The ids for which even a red warning would be over by now.
+
+    The feed's own time decides, so that a wrong clock here cannot silence a new earthquake.
+    """
+    policy = context.config.policy
+    red_lasts = timedelta(hours=policy.earthquake_hold_hours + 2 * policy.earthquake_step_hours)
+    before = feed.generated_at - red_lasts
+    return {report.id for report in feed.reports if report.origin and report.origin.time < before}
 
 
 def _near(context: Context, reports: list[Report]) -> set[str]:

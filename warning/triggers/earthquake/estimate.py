@@ -11,7 +11,7 @@ from models.quake import coverage
 from models.quake.geodesy import Floats, Lattice, enclosing_circle, gap_km
 from models.quake.shaking import Earthquake, reach_km, shaking_at
 from models.quake.shaking_grid import ShakingGrid
-from services.region.tiles import map_tiles
+from services.region.tiles import map_locally
 from warning.triggers.earthquake.ground import Ground, GroundTile
 
 RIVER_KM2 = 10.0  # of drainage; a smaller stream holds back little water
@@ -87,7 +87,8 @@ def estimate(ground: Ground, evidence: Evidence, exposed_share: float) -> Estima
     window_share, share_per_weight = np.zeros((2, *ground.grid.shape), np.float32)
     rivers: dict[int, RiverReach] = {}
     tiles = evidence.tiles_in_reach(ground.grid, ground.tiles())
-    parts = map_tiles(partial(_estimate_tile, ground, evidence, exposed_share), tiles)
+    # Never on the cluster: it takes a moment here, and a notice waits on it.
+    parts = map_locally(partial(_estimate_tile, ground, evidence, exposed_share), tiles)
     for tile, part in zip(tiles, parts, strict=True):
         zones[:2] = np.maximum(zones[:2], part.zones[:2])
         zones[2:] += part.zones[2:]

@@ -6,7 +6,7 @@ from typing import Any
 
 from pydantic import ValidationError
 
-from services.errors import InputError
+from services.errors import InputError, SourceUnavailable
 from services.quakes.report import Origin, Products
 from services.quakes.shakemap import read_shakemap
 from services.region.manifest import fingerprint
@@ -36,9 +36,9 @@ def assess_by_hand(
     name = fingerprint(given, strike, event_id, shaking, region.version)
     folder = (out or context.state_dir / "events" / "earthquake" / f"by-hand-{name}").absolute()
     fields: dict[str, Any] = {"time": context.now()}
-    products, place = Products(), ""
+    products, place, notes = Products(), "", list[str]()
     if event_id:
-        known, products, place = _from_usgs(settings, event_id, folder)
+        known, products, place = _from_usgs(settings, event_id, folder, notes)
         fields = known.model_dump()
     origin = _origin(fields | {name: value for name, value in given.items() if value is not None})
     if strike is not None:
@@ -46,6 +46,7 @@ def assess_by_hand(
     if grid:
         products = products.model_copy(update={"shakemap": None})
     analysis = analyse(context, settings, origin, products, folder, grid)
+    analysis.notes += notes
     analysis.add_forest(folder)
     analysis.add_maps(folder)
     if analysis.share_map is None:
@@ -67,7 +68,7 @@ def _origin(fields: dict[str, Any]) -> Origin:
 
 
 def _from_usgs(
-    settings: EarthquakesConfig, event_id: str, folder: Path
+    settings: EarthquakesConfig, event_id: str, folder: Path, notes: list[str]
 ) -> tuple[Origin, Products, str]:
     from services.quakes import products, usgs  # brings in the HTTP client
 
@@ -77,7 +78,10 @@ def _from_usgs(
     if detail.report.retracted or detail.report.origin is None:
         raise InputError(f"USGS lists {event_id} as {detail.report.retracted}")
     found = products.with_summaries(Products(), detail.products)
-    found = products.with_shakemap(found, detail.products, settings.url, folder, folder)
+    try:
+        found = products.with_shakemap(found, detail.products, settings.url, folder, folder)
+    except SourceUnavailable as error:
+        notes.append(f"USGS's ShakeMap could not be had ({error}), and is left out.")
     return detail.report.origin, found, detail.report.place
 
 

@@ -18,13 +18,8 @@ class RainFactor:
     until: datetime  # when it has worn off
 
 
-def rain_factors(context: Context, at: datetime) -> dict[str, RainFactor]:
-    """By zone, for the zones that have one. The earthquake that lowers a zone most counts."""
-    return rain_factors_over(context, [at])[0]
-
-
 def rain_factors_over(context: Context, times: list[datetime]) -> list[dict[str, RainFactor]]:
-    """The same for many times, in one query."""
+    """For each time, the zones that have one. The earthquake that lowers a zone most counts."""
     if not times:
         return []
     settings = context.config.earthquakes or EarthquakesConfig()

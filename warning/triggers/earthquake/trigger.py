@@ -3,7 +3,7 @@
 import logging
 import tempfile
 from collections.abc import Iterator
-from datetime import datetime, timedelta
+from datetime import datetime
 from pathlib import Path
 
 import numpy as np
@@ -95,16 +95,16 @@ class _Work:
 
     def notify(self, quake: Quake) -> Iterator[Assessment]:
         previous = self._previous(quake)
-        if quake.retracted or quake.merged_into or (previous and previous.level):
+        if quake.retracted or quake.merged_into or quake.backlog or (previous and previous.level):
             return
-        place = self._sequences.standing(quake, previous)
-        if place.minor:
+        standing = self._sequences.standing(quake, previous)
+        if standing.minor:
             return
         analysis = self._analyse(quake)
-        if analysis.level and not self._is_history(quake, previous, analysis):
+        if analysis.level:
             self._noticed[quake.key] = analysis
             yield self._sequences.note(
-                compose.assessment(analysis, quake, previous, place, "notice")
+                compose.assessment(analysis, quake, previous, standing, "notice")
             )
 
     def complete(self, quake: Quake) -> Iterator[Assessment]:
@@ -115,15 +115,17 @@ class _Work:
             self._finish(quake, {})
             return
         analysis = self._noticed.pop(quake.key, None) or self._analyse(quake)
-        if not self._is_history(quake, previous, analysis):
+        if previous or not quake.backlog:
             folder = context.state_dir / "events" / "earthquake" / quake.key / str(quake.revision)
             if analysis.findings:
                 analysis.add_forest(folder)
             if analysis.level:
                 analysis.add_maps(folder)
                 analysis.add_forest_picture()
-            place = self._sequences.standing(quake, previous)
-            yield self._sequences.note(compose.assessment(analysis, quake, previous, place, "full"))
+            standing = self._sequences.standing(quake, previous)
+            yield self._sequences.note(
+                compose.assessment(analysis, quake, previous, standing, "full")
+            )
         if analysis.estimate is None:
             raise analysis.failures[-1]  # it stays waiting, and the zones show as degraded
         pgv_cms = analysis.estimate.zones.pgv_cms.tolist()
@@ -137,13 +139,6 @@ class _Work:
     def _previous(self, quake: Quake) -> Assessment | None:
         with self._context.store.read() as db:
             return latest_assessment(db, Trigger.EARTHQUAKE, quake.key)
-
-    def _is_history(self, quake: Quake, previous: Assessment | None, analysis: Analysis) -> bool:
-        """It struck before we began to watch, and its warning would have run out by now."""
-        policy = self._context.config.policy
-        steps = max(analysis.level - 1, 0)
-        held = timedelta(hours=policy.earthquake_hold_hours + steps * policy.earthquake_step_hours)
-        return quake.backlog and not previous and self._context.now() - quake.origin.time > held
 
     def _finish(self, quake: Quake, pgv_cms: dict[str, float]) -> None:
         with self._context.store.write() as db:
