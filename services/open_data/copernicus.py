@@ -21,7 +21,7 @@ def plan_dem(box: Box, url: str, coarse_url: str, folder: Path) -> Download:
         for base, product in ((url, 10), (coarse_url, 30)):  # tenths of an arc-second
             name = f"Copernicus_DSM_COG_{product}_{lat}_00_{lon}_00_DEM"
             try:
-                file = RemoteFile(f"{base.rstrip('/')}/{name}/{name}.tif", folder)
+                file = RemoteFile(f"{base}/{name}/{name}.tif", folder)
             except Missing:
                 continue
             files.append(want_box(file, box))

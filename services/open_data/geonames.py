@@ -1,31 +1,31 @@
 """GeoNames: which countries a box lies in, and their towns and villages."""
 
 import csv
-import re
 import zipfile
 import zlib
 from pathlib import Path
 
 import pandas as pd
+from iso3166 import countries_by_alpha2
 
 from services.errors import InputError, SourceUnavailable
 from services.files.atomic import write_whole
-from services.http import fetch
 from services.open_data.download import Box, Download
-from services.open_data.remote_file import RemoteFile
+from services.open_data.remote_file import Missing, RemoteFile
 
 CREDIT = "Places by GeoNames (CC BY 4.0)"
 MAX_UNPACKED_BYTES = 2**30
 MARGIN_DEGREES = 0.25
 
+_TOWNS = "cities500"
 _COLUMNS = {1: "name", 4: "latitude", 5: "longitude", 6: "class", 7: "code", 8: "country"}
 _COLUMNS[14] = "population"
 _NOT_PLACES_TODAY = ("PPLH", "PPLQ", "PPLW", "PPLCH", "PPLX")  # historic, empty, or a town's part
 
 
-def find_countries(box: Box, url: str, folder: Path) -> dict[str, str]:
-    """Three-letter codes by two-letter code, for the towns in the box and just outside it."""
-    index = RemoteFile(f"{_dump(url)}/cities500.zip", folder).want()
+def find_countries(box: Box, url: str, folder: Path) -> list[str]:
+    """The two-letter codes of the towns in the box and just outside it."""
+    index = _dump(url, _TOWNS, folder)
     try:
         towns = _read(index.fetch(), box, 10)
     except InputError as error:
@@ -34,16 +34,17 @@ def find_countries(box: Box, url: str, folder: Path) -> dict[str, str]:
     if towns.empty:
         raise SourceUnavailable("GeoNames has no town near this box")
     near = set(towns["country"][towns["outside"] <= max(MARGIN_DEGREES, towns["outside"].min())])
-    listing = fetch(f"{_dump(url)}/countryInfo.txt").body.decode(errors="replace")
-    codes = dict(re.findall(r"^([A-Z]{2})\t([A-Z]{3})\t", listing, re.MULTILINE))
-    if not near <= set(codes):
-        raise SourceUnavailable("GeoNames' list of countries is incomplete")
-    return {country: codes[country] for country in sorted(near)}
+    if not near <= set(countries_by_alpha2):
+        raise SourceUnavailable("GeoNames names a country that has no ISO 3166 code")
+    return sorted(near)
 
 
 def plan_places(box: Box, countries: list[str], url: str, folder: Path) -> Download:
     """Whole countries' files, since the list of towns lacks most mountain villages."""
-    files = [RemoteFile(f"{_dump(url)}/{country}.zip", folder).want() for country in countries]
+    try:
+        files, note = [_dump(url, country, folder) for country in countries], ""
+    except Missing as error:
+        files, note = [_dump(url, _TOWNS, folder)], f"towns only, after {error}"
 
     def build(path: Path) -> None:
         places = pd.concat([_read(file.path, box, MARGIN_DEGREES) for file in files])
@@ -54,7 +55,7 @@ def plan_places(box: Box, countries: list[str], url: str, folder: Path) -> Downl
         columns = ["name", "longitude", "latitude", "population"]
         write_whole(path, places[columns].to_csv(index=False, float_format="%.5f"))
 
-    return Download(files, build)
+    return Download(files, build, note)
 
 
 def _read(archive: Path, box: Box, margin_degrees: float) -> pd.DataFrame:
@@ -90,5 +91,5 @@ def _places_near(rows: pd.DataFrame, box: Box, margin_degrees: float) -> pd.Data
     return rows[rows["outside"] <= margin_degrees]
 
 
-def _dump(url: str) -> str:
-    return f"{url.rstrip('/')}/export/dump"
+def _dump(url: str, name: str, folder: Path) -> RemoteFile:
+    return RemoteFile(f"{url}/export/dump/{name}.zip", folder).want()

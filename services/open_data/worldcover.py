@@ -20,7 +20,7 @@ def plan_landcover(box: Box, url: str, folder: Path) -> Download:
     for lat, lon in corners(box, 3):
         name = f"v200/2021/map/ESA_WorldCover_10m_2021_v200_{lat}{lon}_Map.tif"
         with suppress(Missing):  # open sea
-            files.append(want_box(RemoteFile(f"{url.rstrip('/')}/{name}", folder), box))
+            files.append(want_box(RemoteFile(f"{url}/{name}", folder), box))
     if not files:
         raise Missing("WorldCover has no tile for this box")
 

@@ -69,8 +69,6 @@ class OpenData(StandIn):
             return None if south % 3 or west % 3 else _cover(self.box, south, west)
         if path == f"/population/GIS/Population/{people}":
             return _population(self.box)
-        if path == "/places/export/dump/countryInfo.txt":
-            return b"# Countries\n#ISO\tISO3\tISO-Numeric\tfips\tCountry\nFJ\tFJI\t242\tFJ\tFiji\n"
         if found := re.fullmatch(r"/places/export/dump/(FJ|cities500)\.zip", path):
             least = 500 if found[1] == "cities500" else 0
             return _gazetteer(found[1], [place for place in self.places if place[3] >= least])

@@ -1,15 +1,11 @@
 """[earthquakes]: the feeds, and the levels that shaking sets."""
 
-from typing import Annotated, Self
+from typing import Self
 
-from pydantic import AfterValidator, Field, PositiveFloat, model_validator
+from pydantic import Field, PositiveFloat, model_validator
 
-from warning.config.section import Section
+from warning.config.section import BaseUrl, Section
 from warning.levels import Level
-
-BaseUrl = Annotated[
-    str, Field(pattern=r"^https?://[^\s@?#]+$"), AfterValidator(lambda url: url.rstrip("/"))
-]
 
 
 class AgencyConfig(Section):

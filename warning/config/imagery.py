@@ -4,8 +4,7 @@ from typing import Literal, Self
 
 from pydantic import Field, PositiveFloat, model_validator
 
-from warning.config.earthquakes import BaseUrl
-from warning.config.section import ConfigPath, Section
+from warning.config.section import BaseUrl, ConfigPath, Section
 
 
 class PlanetConfig(Section):

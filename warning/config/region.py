@@ -1,14 +1,13 @@
 """[region] and [cluster]: the ground that is watched, and the machines that compute over it."""
 
 import re
-from typing import Annotated, Any, Literal, Self
+from typing import Any, Literal, Self
 from zoneinfo import ZoneInfo
 
 from pydantic import Field, PositiveFloat, PositiveInt, field_validator, model_validator
 
-from warning.config.section import ConfigPath, Section
+from warning.config.section import BaseUrl, ConfigPath, Section
 
-Url = Annotated[str, Field(pattern=r"^https?://\S+$")]
 Kind = Literal["terrain", "hydrology", "geology", "cover", "climate", "human", "other"]
 
 
@@ -31,11 +30,11 @@ class LayerConfig(Section):
 
 
 class OpenDataConfig(Section):
-    dem_url: Url = "https://copernicus-dem-30m.s3.amazonaws.com"
-    coarse_dem_url: Url = "https://copernicus-dem-90m.s3.amazonaws.com"
-    landcover_url: Url = "https://esa-worldcover.s3.eu-central-1.amazonaws.com"
-    places_url: Url = "https://download.geonames.org"
-    population_url: Url = "https://data.worldpop.org"
+    dem_url: BaseUrl = "https://copernicus-dem-30m.s3.amazonaws.com"
+    coarse_dem_url: BaseUrl = "https://copernicus-dem-90m.s3.amazonaws.com"
+    landcover_url: BaseUrl = "https://esa-worldcover.s3.eu-central-1.amazonaws.com"
+    places_url: BaseUrl = "https://download.geonames.org"
+    population_url: BaseUrl = "https://data.worldpop.org"
 
 
 class RegionConfig(Section):

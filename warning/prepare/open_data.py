@@ -99,9 +99,9 @@ def _planners(settings: RegionConfig, scratch: Path) -> dict[str, Callable[[], D
     return {
         "dem": lambda: copernicus.plan_dem(box, urls.dem_url, urls.coarse_dem_url, scratch),
         "landcover": lambda: worldcover.plan_landcover(box, urls.landcover_url, scratch),
-        "places": lambda: geonames.plan_places(box, list(countries()), urls.places_url, scratch),
+        "places": lambda: geonames.plan_places(box, countries(), urls.places_url, scratch),
         "population": lambda: worldpop.plan_population(
-            box, list(countries().values()), urls.population_url, scratch
+            box, countries(), urls.population_url, scratch
         ),
     }
 

@@ -5,7 +5,7 @@ from services.errors import InputError, SourceUnavailable
 from services.open_data import remote_file
 from tests.regions import configured
 from tests.standins.open_data import PEOPLE_PER_PIXEL, OpenData, height_m
-from tests.standins.server import FAULTS
+from tests.standins.server import FAULTS, Response
 from warning.prepare.build import is_up_to_date, prepare
 
 BOX = (103.30, 31.05, 103.38, 31.12)
@@ -127,6 +127,18 @@ def test_an_optional_layer_that_fails_is_reported_and_then_heals(tmp_path, short
         server.heal()
         assert service in prepare(context)
     assert context.region.has(service) and "left out" not in str(context.region.manifest.notes)
+
+
+def test_without_a_countrys_file_its_towns_stand_in(tmp_path, capsys):
+    with OpenData(BOX, PLACES) as server:
+        answer = server.answer
+        server.answer = lambda asked: (
+            Response(b"", 404) if "FJ.zip" in asked.path else answer(asked)
+        )
+        context = context_for(tmp_path, server)
+        prepare(context)
+    assert [place.name for place in context.region.places] == ["Yingxiu"]
+    assert context.region.has("population") and "towns only" in capsys.readouterr().err
 
 
 def test_without_the_gazetteer_blocks_still_have_names(tmp_path):
