@@ -5,6 +5,7 @@ import tempfile
 import warnings
 import zipfile
 import zlib
+from contextlib import suppress
 from pathlib import Path
 from typing import Any
 from xml.etree.ElementTree import ParseError
@@ -94,7 +95,11 @@ def _read(path: Path, shown: Path, layer: str | None) -> GeoDataFrame:
             if suffix in (".geojson", ".json"):
                 return _read_geojson(path, shown, layer)
             _check_format(path, shown)
-            return _read_layers(str(path.absolute()), shown, layer, suffix == ".kml")
+            frame = _read_layers(str(path.absolute()), shown, layer, suffix == ".kml")
+            if suffix == ".shp" and not path.with_suffix(".cpg").exists():
+                texts = [name for name in attribute_fields(frame) if frame[name].dtype.kind == "O"]
+                frame[texts] = frame[texts].map(_as_utf8)
+            return frame
     except DefusedXmlException:
         raise InputError(f"{shown} declares XML entities, which are not read") from None
     except (
@@ -108,6 +113,13 @@ def _read(path: Path, shown: Path, layer: str | None) -> GeoDataFrame:
         ValueError,
     ) as error:
         raise InputError(f"{shown} is damaged or incomplete ({error})") from None
+
+
+def _as_utf8(value: Any) -> Any:
+    """GDAL takes the text of a shapefile with no .cpg for Latin-1, though most is UTF-8 now."""
+    with suppress(UnicodeError):
+        return value.encode("latin-1").decode() if isinstance(value, str) else value
+    return value
 
 
 def _check_format(path: Path, shown: Path) -> None:

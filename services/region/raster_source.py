@@ -61,6 +61,18 @@ class RasterSource:
         values = self._read(self.whole, shape)
         return values[~np.isnan(values)]
 
+    def marked_points(self, crs: str, most: int) -> Coordinates:
+        """The centres of the pixels above 0, a row each."""
+        found, count = [], 0
+        for window in self.whole.split(math.isqrt(_READ_PIXELS)):
+            rows, cols = np.argwhere(self._read(window) > 0).T.astype(np.float64)
+            if (count := count + len(rows)) > most:
+                raise InputError(f"{self.path} marks over {most:,} pixels: give it as lines")
+            centres = apply(self.transform, cols + window.col + 0.5, rows + window.row + 0.5)
+            found.append(np.column_stack(transformer(self._wkt, crs).transform(*centres)))
+        points = np.concatenate(found)
+        return np.compress(np.isfinite(points).all(axis=1), points, axis=0)
+
     def read(self, grid: Grid, tile: Tile, order: int) -> Cells:
         """NaN where the raster has nothing. Finer pixels are averaged unless order is NEAREST."""
         found = None

@@ -97,10 +97,6 @@ class Region:
         rows, cols = self.grid.cell_of(np.ravel(x), np.ravel(y))
         return np.column_stack([self.layer_file(name).sample(rows, cols) for name in names])
 
-    def coarsened(self, name: str, factor: int) -> Cells:
-        """A layer's means on `grid.coarsened(factor)`."""
-        return coarsen(self.layer_file(name), factor)
-
     @cached_property
     def zones(self) -> list[Zone]:
         return [
@@ -132,6 +128,7 @@ def overview_factor(grid: Grid) -> int:
 
 
 def coarsen(layer: LayerFile, factor: int) -> Cells:
+    """Its means on `grid.coarsened(factor)`."""
     means = np.empty(layer.grid.coarsened(factor).shape, np.float32)
     tiles = layer.grid.tiles(factor * max(1, TILE_CELLS // factor))
     for tile, part in zip(tiles, map_tiles(partial(_means, layer, factor), tiles), strict=True):

@@ -13,11 +13,11 @@ from pandas import to_numeric
 from models.grid import Cells, Grid, Tile
 from models.terrain.interpolation import LINEAR, NEAREST
 from services.errors import InputError
-from services.files.vectors import attribute_fields, find_field, read_vector
+from services.files.vectors import MAX_FEATURES, attribute_fields, find_field, read_vector
 from services.region.raster_source import RasterSource
 from services.region.vector_source import Distance, Painted, Tally, line_km, polygons_only
 from warning.config.region import LayerConfig
-from warning.prepare.places import clean_name
+from warning.prepare.places import NEAR_M, clean_name
 
 MAX_CLASSES = 2000
 LIKELY_CLASSES = 40  # whole numbers with no more values than this are taken for codes
@@ -49,10 +49,7 @@ class Counts(RasterSource):
 
 def from_raster(name: str, settings: LayerConfig, grid: Grid, notes: list[str]) -> list[Values]:
     if name in _DISTANCES:
-        raise InputError(
-            f"region.layers.{name} must be a vector file; name a raster of distances in metres "
-            f"distance_to_{name}"
-        )
+        return [_distance_from_raster(name, settings, grid, notes)]
     if name == "population":
         counts = Counts(settings.file, settings.band, settings.nodata)
         return [Values(name, partial(counts.per_cell, grid), unit="people")]
@@ -75,9 +72,7 @@ def from_raster(name: str, settings: LayerConfig, grid: Grid, notes: list[str]) 
 def from_vector(name: str, settings: LayerConfig, grid: Grid, notes: list[str]) -> list[Values]:
     frame = read_vector(settings.file, grid, settings.layer)
     shapes = frame.geometry.to_numpy()
-    reach = shapely.box(*grid.bounds)
-    if not shapely.dwithin(shapely.envelope(shapes), reach, 100_000).any():
-        raise InputError(f"{settings.file} has nothing on or near the DEM: check its CRS")
+    _require_near(shapes, settings, grid)
     has_areas = bool(shapely.area(shapes).any())
     if name == "population":
         return [Values(name, _people(frame, settings, grid, has_areas), unit="people")]
@@ -89,6 +84,24 @@ def from_vector(name: str, settings: LayerConfig, grid: Grid, notes: list[str]) 
     if name == "roads":
         made.append(Values("road_km", line_km(grid, shapes), unit="km"))
     return made
+
+
+def _distance_from_raster(name: str, settings: LayerConfig, grid: Grid, notes: list[str]) -> Values:
+    """It holds either the lines themselves, burnt in as codes, or the distance to them."""
+    source = RasterSource(settings.file, settings.band, settings.nodata)
+    values = source.glance()
+    if np.count_nonzero(values) > len(values) / 2 and len(np.unique(values)) > LIKELY_CLASSES:
+        notes.append(f"{name} is read as distances in metres.")
+        return Values(f"distance_to_{name}", partial(source.read, grid, order=LINEAR), unit="m")
+    points = np.asarray(shapely.points(source.marked_points(grid.crs, MAX_FEATURES)))
+    _require_near(points, settings, grid)
+    notes.append(f"{name} are read as the pixels above 0.")
+    return Values(f"distance_to_{name}", Distance(grid, points), unit="m")
+
+
+def _require_near(shapes: np.ndarray, settings: LayerConfig, grid: Grid) -> None:
+    if not shapely.dwithin(shapely.envelope(shapes), shapely.box(*grid.bounds), NEAR_M).any():
+        raise InputError(f"{settings.file} has nothing on or near the DEM: check its CRS")
 
 
 def _stated_categorical(name: str, settings: LayerConfig) -> bool | None:

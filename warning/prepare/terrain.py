@@ -27,7 +27,9 @@ SHAPE_UNITS = {
     "max_slope": "degrees",
     "roughness": "1/100 m",
 }
-CLIFF_DEG, MAX_CLIFF_SHARE = 60, 0.2  # no real range has so much ground so steep
+CLIFF_DEG = 60
+# Under 0.3 % of the gorges of Balakot and Wenchuan is so steep at 30 m. Finer cells show more.
+MAX_CLIFF_SHARE, MAX_FINE_CLIFF_SHARE, FINE_CELL_M = 0.05, 0.2, 20
 
 
 def build_shape(elevation: LayerFile, unit_is_given: bool, step: Step) -> None:
@@ -35,7 +37,7 @@ def build_shape(elevation: LayerFile, unit_is_given: bool, step: Step) -> None:
 
     def inspect(_: Tile, slope: Cells, *others: Cells) -> None:
         some = slope[::4, ::4]
-        counts[:] += [np.count_nonzero(each) for each in (some > CLIFF_DEG, some >= 0, some > 0)]
+        counts[:] += [np.count_nonzero(each) for each in (some > CLIFF_DEG, some >= 0, some > 2)]
 
     files = [
         step.new_layer(name, grid, kind="terrain", unit=unit) for name, unit in SHAPE_UNITS.items()
@@ -43,13 +45,14 @@ def build_shape(elevation: LayerFile, unit_is_given: bool, step: Step) -> None:
     files.append(step.new_layer("lsi", grid, factor=False))
     fill("Slope, curvature, relief", files, partial(_shape, elevation), inspect)
     cliffs, known, sloping = counts
-    if cliffs > MAX_CLIFF_SHARE * known and not unit_is_given:
+    most = MAX_FINE_CLIFF_SHARE if grid.cell_m < FINE_CELL_M else MAX_CLIFF_SHARE
+    if cliffs > most * known and not unit_is_given:
         raise InputError(
             f"{cliffs / known:.0%} of the DEM is steeper than {CLIFF_DEG} degrees, so its heights "
             'may be in feet: set dem_unit = "ft" or "m" under [region]'
         )
     if not sloping:
-        step.notes.append("The DEM is flat everywhere, so no warning will ever be raised.")
+        step.notes.append("The DEM is flat, so no warning will ever be raised: is it in metres?")
 
 
 def build_routing(elevation: LayerFile, step: Step) -> None:

@@ -1,5 +1,6 @@
 """The zones, the layer that says which one each cell is in, and the places in each."""
 
+from collections.abc import Callable
 from functools import partial
 from pathlib import Path
 
@@ -18,27 +19,30 @@ from warning.prepare.places import clean_name, read_places
 from warning.prepare.workshop import Step, fill
 
 Shapes = dict[str, shapely.Geometry]
+Heights = Callable[[Tile], Cells]
 
 
 def build_zones(settings: RegionConfig, terrain: Step, step: Step) -> None:
     elevation, overview = terrain.file("elevation"), terrain.file("overview")
     grid, notes = elevation.grid, step.notes
     places = read_places(settings.places, grid, notes) if settings.places else []
+    land = Overview(overview.grid, overview.read(overview.grid.whole))
     if settings.zones:
         whole = _read_zones(settings.zones, settings, grid, notes)
         zones = _without_overlaps(_cut_to_grid(whole, grid, settings.zones, notes), grid, notes)
     else:
-        land = Overview(overview.grid, overview.read(overview.grid.whole))
         zones = lay_blocks(grid, land, places, settings.block_km, _boundary(settings, grid))
 
     layer = step.new_layer("zone", grid, factor=False, categorical=True)
-    cells = _paint(zones, {}, elevation, layer)
+    has_land = bool(np.nan_to_num(land.elevation).any())
+    heights = partial(_land_heights, elevation) if settings.zones and has_land else elevation.read
+    cells = _paint(zones, {}, heights, layer)
     if empty := [name for name in zones if not cells[name]]:
         # A zone that holds no cell's centre takes the cell that it lies in, if that has a height.
-        lent = {name: cell for name in empty if (cell := _cell_under(zones[name], elevation))}
+        lent = {name: cell for name in empty if (cell := _cell_under(zones[name], grid, heights))}
         lost = [name for name in empty if name not in lent]
         zones = {name: shape for name, shape in zones.items() if name not in lost}
-        cells = _paint(zones, lent, elevation, layer)
+        cells = _paint(zones, lent, heights, layer)
         if lost and settings.zones:
             notes.append(f"Left out, since the DEM has no heights there: {_listed(lost)}.")
     if not zones:
@@ -119,7 +123,7 @@ def _boundary(settings: RegionConfig, grid: Grid) -> shapely.Geometry | None:
     return inside
 
 
-def _paint(zones: Shapes, lent: Shapes, elevation: LayerFile, layer: LayerFile) -> dict[str, int]:
+def _paint(zones: Shapes, lent: Shapes, heights: Heights, layer: LayerFile) -> dict[str, int]:
     """Writes the layer, and returns each zone's number of cells."""
     numbers = {name: number for number, name in enumerate(zones)}
     shapes = np.array([*zones.values(), *lent.values()], object)
@@ -129,21 +133,29 @@ def _paint(zones: Shapes, lent: Shapes, elevation: LayerFile, layer: LayerFile) 
     def inspect(_: Tile, __: Cells, counts: np.ndarray) -> None:
         cells[: len(counts)] += counts
 
-    fill("Zones", [layer], partial(_zone_tile, painted, elevation), inspect)
+    fill("Zones", [layer], partial(_zone_tile, painted, heights), inspect)
     return dict(zip(zones, cells.tolist(), strict=True))
 
 
-def _zone_tile(painted: Painted, elevation: LayerFile, tile: Tile) -> tuple[Cells, np.ndarray]:
+def _land_heights(elevation: LayerFile, tile: Tile) -> Cells:
+    """Ground that is all at 0 is open sea or an undeclared fill. A zone there is not watched."""
+    heights = elevation.read(tile)
+    if not (heights > 0).any() and not (heights < 0).any():
+        heights[:] = np.nan
+    return heights
+
+
+def _zone_tile(painted: Painted, heights: Heights, tile: Tile) -> tuple[Cells, np.ndarray]:
     numbers = np.fmax(painted(tile), -1)
-    numbers[np.isnan(elevation.read(tile))] = -1
+    numbers[np.isnan(heights(tile))] = -1
     return numbers, np.bincount(numbers.ravel().astype(np.intp) + 1)[1:]
 
 
-def _cell_under(shape: shapely.Geometry, elevation: LayerFile) -> shapely.Geometry | None:
-    cell = elevation.grid.window(shape.representative_point().bounds)
-    if cell is None or np.isnan(elevation.read(cell)).all():
+def _cell_under(shape: shapely.Geometry, grid: Grid, heights: Heights) -> shapely.Geometry | None:
+    cell = grid.window(shape.representative_point().bounds)
+    if cell is None or np.isnan(heights(cell)).all():
         return None
-    return shapely.box(*elevation.grid.part(cell).bounds)
+    return shapely.box(*grid.part(cell).bounds)
 
 
 def _unwatched(whole: Shapes, cells: dict[str, int], land_cells: int, grid: Grid) -> list[str]:

@@ -11,7 +11,6 @@ from pathlib import Path
 
 import numpy as np
 import pytest
-import rasterio
 import shapely
 from distributed import Client
 
@@ -19,9 +18,11 @@ from models.grid import Grid
 from models.quake.shaking import Earthquake
 from services.errors import InputError
 from services.region.tiles import map_tiles, use_cluster
-from tests.inventories import shelve_forest
+from tests.inventories import made_up_landslides, shelve_forest
+from tests.rain import WEST, Valley, station_at
 from tests.regions import SMALL_GRID, hills, save_raster, save_shapes, small_region
 from tests.standins.server import free_port
+from tests.warning.training.commands import read_map, run_json
 from warning.triggers.earthquake.manual import assess_by_hand
 
 PATIENCE_SECONDS = 90  # workers import and compile on their first tile
@@ -100,9 +101,29 @@ def test_a_cluster_prepares_and_assesses_as_one_machine_does(cluster, tmp_path, 
         rasters = {layer: context.region.read(layer) for layer in context.region.layers}
         assessed = assess_by_hand(context, quake)
         for key in ("map", "forest_map"):
-            with rasterio.open(assessed[key]) as raster:
-                rasters[key] = raster.read(1)
+            rasters[key] = read_map(assessed[key])
         results.append(rasters)
+    np.testing.assert_equal(*results)
+    assert "computing on this machine" not in caplog.text
+    assert os.getpid() not in {pid for _, pid in map_tiles(square_and_process, range(9))}
+
+
+def test_a_cluster_maps_susceptibility_and_rain_as_one_machine_does(cluster, tmp_path, caplog):
+    grid = Grid(SMALL_GRID.crs, SMALL_GRID.west, SMALL_GRID.north, 30, 700, 200)
+    remote = f'[cluster]\nscheduler = "{cluster.address}"\npatience_seconds = {PATIENCE_SECONDS}'
+    results = []
+    for name, settings in {"local": "", "remote": remote}.items():
+        use_cluster(None)
+        valley = Valley(tmp_path / name, region=settings, grid=grid)
+        save_shapes(valley.folder / "slides.gpkg", made_up_landslides(valley.context.region, 150))
+        options = "--inventory", "slides.gpkg", "--method", "logistic"
+        lsi = read_map(run_json(valley.folder, "train", "susceptibility", *options)["map"])
+        valley.report(WEST, [0] * 6 + [200])
+        valley.report(station_at("Far", 18), [0] * 6 + [50])
+        storm = valley.assess()
+        levels = read_map(valley.context.state_dir / storm.hazard_map.raster)
+        assert len(np.unique(levels)) > 2
+        results.append([lsi, levels, [found.index for found in storm.findings]])
     np.testing.assert_equal(*results)
     assert "computing on this machine" not in caplog.text
     assert os.getpid() not in {pid for _, pid in map_tiles(square_and_process, range(9))}

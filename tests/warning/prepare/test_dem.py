@@ -61,7 +61,9 @@ def test_a_cone_has_its_true_slope_in_any_crs(tmp_path, crs, lon, lat, steps):
     assert 25 < region.grid.cell_m < 36 and not region.manifest.notes
 
 
-@pytest.mark.parametrize("fill", [-9999, -32768, 32767, 65535, 9999, -3.4e38, np.inf, 0, -99])
+@pytest.mark.parametrize(
+    "fill", [-9999, -32768, 32767, 65535, 9999, -3.4e38, np.inf, 0, -99, -99.9, 255, 8888]
+)
 @pytest.mark.parametrize("settings", ["", "cell_m = 45"])
 def test_untagged_nodata_makes_no_cliffs(tmp_path, fill, settings):
     holed = HILLS.copy()
@@ -88,6 +90,17 @@ def test_feet_are_converted_when_the_file_or_the_config_says_so(tmp_path):
         raster.units = ["foot"]
     region = prepared(tmp_path, '[region]\nname = "A"\ndem = "dem.tif"').region
     np.testing.assert_allclose(region.read("elevation"), HILLS, 1e-6)
+
+
+def test_low_hills_in_undeclared_feet_are_refused(tmp_path, reference):
+    with rasterio.open(reference / "data" / "iburi" / "dsm_30m.tif") as dem:
+        feet, placement = dem.read(1) / 0.3048, {"crs": dem.crs, "transform": dem.transform}
+    with pytest.raises(InputError, match="may be in feet"):
+        region_of(tmp_path, feet, **placement)
+
+
+def test_heights_in_kilometres_are_said_to_be_flat(tmp_path):
+    assert "no warning will ever" in region_of(tmp_path, HILLS / 1000).manifest.notes[0]
 
 
 def test_scaled_integers_and_a_coarser_cell(tmp_path):

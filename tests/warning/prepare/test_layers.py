@@ -34,6 +34,17 @@ def test_distances_are_those_of_shapely_also_to_a_fault_off_the_grid(tmp_path):
     assert "road_km" not in [layer.name for layer in region.factors]
 
 
+def test_lines_as_a_raster_of_marks_or_of_distances(tmp_path):
+    metres = np.abs(np.arange(200, dtype=np.float32) - 50)[:, None] * np.full(240, 30)
+    save_raster(tmp_path / "distances.tif", metres)
+    save_raster(tmp_path / "ones.tif", np.uint8(metres == 0))
+    save_raster(tmp_path / "codes.tif", np.uint8(np.where(metres, 255, 3)), nodata=255)
+    lines = 'faults = "distances.tif"', 'rivers = "ones.tif"', 'roads = "codes.tif"'
+    region = with_layers(tmp_path, *lines)
+    for name in ("faults", "rivers", "roads"):
+        np.testing.assert_allclose(region.read(f"distance_to_{name}"), metres, atol=2)
+
+
 def test_rivers_from_the_dem_run_in_the_valley(tmp_path):
     rows, cols = np.indices(SMALL_GRID.shape)
     valley = np.float32(900 - rows + 9 * abs(cols - 100))
@@ -97,7 +108,6 @@ def test_the_users_lsi_is_scaled_as_told_and_its_gaps_still_warn(tmp_path):
     [
         ('lsi = "classes.tif"', "holds 3, outside the LSI's range"),
         ('slope = "classes.tif"', "another name"),
-        ('faults = "classes.tif"', "vector file"),
         ('soil = "absent.tif"', "not found"),
         ('soil = "far.tif"', "no values on the DEM"),
         ('soil = "two.gpkg"', "which field.*a, b"),

@@ -1,3 +1,4 @@
+import geopandas
 import numpy as np
 import pytest
 import shapely
@@ -32,6 +33,26 @@ def test_zones_in_degrees_land_on_their_cells(tmp_path):
     region = zoned(tmp_path, ["West"], [IN_DEGREES], "EPSG:4326")
     assert cells(region) == {"West": 24_000}
     assert region.manifest.notes == ["50% of the DEM is in no zone."]
+
+
+@pytest.mark.parametrize(
+    ("encoding", "names"), [("utf-8", ["Bālākot", "汶川县"]), ("cp1252", ["São João", "Niño"])]
+)
+def test_a_shapefile_that_does_not_name_its_encoding(tmp_path, encoding, names):
+    frame = geopandas.GeoDataFrame({"name": names}, geometry=[WEST, EAST], crs=SMALL_GRID.crs)
+    frame.to_file(tmp_path / "own.shp", encoding=encoding)
+    (tmp_path / "own.cpg").unlink()
+    assert small_region(tmp_path, 'zones = "own.shp"', zones=()).region.zone_names == names
+
+
+def test_a_zone_on_a_wide_collar_of_zeros_is_not_taken_for_flat_ground(tmp_path):
+    grid = Grid(SMALL_GRID.crs, X, Y, 30.0, 1500, 40)
+    heights = hills(grid)
+    heights[:, 400:] = 0
+    shapes = boxes(grid, 4)[::3]
+    region = zoned(tmp_path, ["Hills", "Collar"], shapes, grid=grid, elevation=heights)
+    assert region.zone_names == ["Hills"]
+    assert "no heights there: Collar" in " ".join(region.manifest.notes)
 
 
 def test_odd_names_become_one_line_and_repeated_ones_one_zone(tmp_path):
