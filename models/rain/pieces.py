@@ -68,13 +68,22 @@ def _cut(
             across = np.hypot(x[right - 1] - x[left], y[bottom - 1] - y[top])
             middle = (x[left] + x[right - 1]) / 2, (y[top] + y[bottom - 1]) / 2
             close = _short_list(middle, across, site_x, site_y, is_model)
-            near = close, site_x[close], site_y[close], is_model[close], reach_m, farthest_m
+            near_x, near_y, models = site_x[close], site_y[close], is_model[close]
             for row in range(top, bottom):
                 # Ground with the same sources is convex, so a run's two ends can speak for it.
-                start, sources = left, _sources(x[left], y[row], *near)
+                start, sources = (
+                    left,
+                    _sources(x[left], y[row], close, near_x, near_y, models, reach_m, farthest_m),
+                )
                 while start < right:
                     end = right
-                    while end > start + 1 and _sources(x[end - 1], y[row], *near) != sources:
+                    while (
+                        end > start + 1
+                        and _sources(
+                            x[end - 1], y[row], close, near_x, near_y, models, reach_m, farthest_m
+                        )
+                        != sources
+                    ):
                         end = (start + end) // 2
                     for col in range(start, end):
                         own = zone[row, col] * 2**47 | sources if zone[row, col] >= 0 else -1
@@ -85,11 +94,13 @@ def _cut(
                         piece[row, col] = index - 1
                     start = end
                     if start < right:
-                        sources = _sources(x[start], y[row], *near)
+                        sources = _sources(
+                            x[start], y[row], close, near_x, near_y, models, reach_m, farthest_m
+                        )
     return np.array(keys)[1:], piece
 
 
-@njit(cache=True, nogil=True)
+@njit(cache=True, nogil=True, inline="always")
 def _sources(
     x: float,
     y: float,
