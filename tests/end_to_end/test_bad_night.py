@@ -1,5 +1,6 @@
 """Full disks, damaged files and jumping clocks."""
 
+import os
 import subprocess
 import time
 from contextlib import suppress
@@ -158,3 +159,13 @@ def test_a_damaged_database_is_a_message_and_the_demo_overwrites_nothing(tmp_pat
     (tmp_path / "own" / "dem.tif").write_text("mine")
     assert "dem.tif" in slopewatch(tmp_path, "demo", "--out", "own", check=False).stderr
     assert (tmp_path / "own" / "dem.tif").read_text() == "mine"
+
+
+def test_run_once_deletes_what_a_crash_left_and_not_what_is_being_written(tmp_path, usgs):
+    context = small_region(tmp_path, watch_toml(usgs))
+    for name, age_days in [(".partial-old", 2), (".partial-new", 0)]:
+        folder = context.state_dir / "models" / name
+        (folder / "model").mkdir(parents=True)
+        os.utime(folder, (time.time() - age_days * 86_400,) * 2)
+    slopewatch(tmp_path, "run", "--once")
+    assert [path.name for path in (context.state_dir / "models").iterdir()] == [".partial-new"]

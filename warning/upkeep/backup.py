@@ -70,4 +70,5 @@ def _unpack(archive: Path, folder: Path) -> None:
 
 
 def _is_left_out(name: Path) -> bool:
-    return name.name.startswith(".partial-") or any(map(Path(name.parts[0]).match, LEFT_OUT))
+    is_unfinished = any(part.startswith(".partial-") for part in name.parts)
+    return is_unfinished or any(map(Path(name.parts[0]).match, LEFT_OUT))

@@ -45,17 +45,24 @@ def prune(context: Context) -> None:
             with suppress(OSError):
                 path.rmdir() if path.is_dir() else path.unlink()
     for path in [*state_dir.rglob(".partial-*")]:
-        if path.is_file() and _older(path, now - ABANDONED_AFTER):
-            path.unlink(missing_ok=True)
+        if _older(path, now - ABANDONED_AFTER):
+            _delete(path)
     for drill in [*state_dir.glob("drills/*")]:
         if _older(drill, cutoff):
-            shutil.rmtree(drill, ignore_errors=True)
+            _delete(drill)
     with context.store.write() as db:
         prune_bodies(db, cutoff)
     if (state_dir / "scenes").exists():
         from warning.pollers.imagery.library import prune_scenes
 
         prune_scenes(context, cutoff)
+
+
+def _delete(path: Path) -> None:
+    if path.is_dir():
+        shutil.rmtree(path, ignore_errors=True)
+    else:
+        path.unlink(missing_ok=True)
 
 
 def _older(path: Path, time: datetime) -> bool:
