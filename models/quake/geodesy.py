@@ -28,6 +28,10 @@ def distance_azimuth(
     return np.reshape(metres, lon.shape), np.reshape(azimuth, lon.shape) % 360
 
 
+def compass_point(azimuth: float) -> str:
+    return ("N", "NE", "E", "SE", "S", "SW", "W", "NW")[round(azimuth / 45) % 8]
+
+
 def offsets_km(
     longitude: float, latitude: float, to_longitude: ArrayLike, to_latitude: ArrayLike
 ) -> tuple[Floats, Floats]:

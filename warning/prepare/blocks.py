@@ -7,6 +7,7 @@ import numpy as np
 import shapely
 
 from models.grid import Grid
+from models.quake.geodesy import compass_point
 from services.errors import InputError
 from services.region.region import Overview, Place
 from services.region.vector_source import polygons_only
@@ -14,7 +15,6 @@ from services.region.vector_source import polygons_only
 MIN_BLOCK_KM = 10
 USUAL_MOST_BLOCKS = 100
 MAX_ZONES = 5000
-_COMPASS = ("N", "NE", "E", "SE", "S", "SW", "W", "NW")
 
 
 def lay_blocks(
@@ -69,7 +69,7 @@ def _name(
     if inside := np.flatnonzero(shapely.contains_xy(block, positions)).tolist():
         return places[min(inside, key=lambda i: (-(places[i].population or 0), metres[i]))].name
     nearest = int(metres.argmin())
-    direction = _COMPASS[round(math.degrees(math.atan2(east[nearest], north[nearest])) / 45) % 8]
+    direction = compass_point(math.degrees(math.atan2(east[nearest], north[nearest])))
     return f"{max(1, round(metres[nearest] / 1000))} km {direction} of {places[nearest].name}"
 
 

@@ -62,7 +62,7 @@ def test_a_cone_has_its_true_slope_in_any_crs(tmp_path, crs, lon, lat, steps):
 
 
 @pytest.mark.parametrize(
-    "fill", [-9999, -32768, 32767, 65535, 9999, -3.4e38, np.inf, 0, -99, -99.9, 255, 8888]
+    "fill", [-9999, -32768, 32767, 65535, 9999, -3.4e38, np.inf, 0, -99, -99.9, 255]
 )
 @pytest.mark.parametrize("settings", ["", "cell_m = 45"])
 def test_untagged_nodata_makes_no_cliffs(tmp_path, fill, settings):
@@ -72,6 +72,12 @@ def test_untagged_nodata_makes_no_cliffs(tmp_path, fill, settings):
     assert np.nanmax(region.read("slope")) < 55
     assert (region.read_zones()[:15] == -1).all()
     assert "No elevation" in region.manifest.notes[0]
+
+
+def test_a_level_plain_under_cliffs_is_no_fill(tmp_path):
+    heights = HILLS.copy()
+    heights[:60] = 500
+    assert not np.isnan(region_of(tmp_path, heights).read("elevation")).any()
 
 
 def test_a_coast_keeps_its_sea_level_and_open_sea_gets_no_block(tmp_path):

@@ -2,13 +2,11 @@
 
 import numpy as np
 
-from models.quake.geodesy import distance_azimuth
+from models.quake.geodesy import compass_point, distance_azimuth
 from models.quake.shaking import Earthquake
 from services.errors import InputError
 from services.region.region import Place, Region
 from warning.assessment import Marker
-
-_COMPASS = "N NNE NE ENE E ESE SE SSE S SSW SW WSW W WNW NW NNW".split()  # noqa: SIM905
 
 
 def rounded(value: float) -> str:
@@ -44,7 +42,7 @@ def known_places(region: Region) -> list[Place]:
 
 
 def whereabouts(places: list[Place], longitude: float, latitude: float) -> str:
-    """Such as "21 km NNE of Muzaffarabad", from the nearest place; empty if there are none."""
+    """Such as "21 km NE of Muzaffarabad", from the nearest place; empty if there are none."""
     if not places:
         return ""
     lon, lat = np.transpose([(place.longitude, place.latitude) for place in places])
@@ -52,4 +50,4 @@ def whereabouts(places: list[Place], longitude: float, latitude: float) -> str:
     metres, azimuth = distance_azimuth(place.longitude, place.latitude, longitude, latitude)
     if metres < 1000:
         return f"at {place.name}"
-    return f"{metres / 1000:.0f} km {_COMPASS[round(float(azimuth) / 22.5) % 16]} of {place.name}"
+    return f"{metres / 1000:.0f} km {compass_point(float(azimuth))} of {place.name}"
