@@ -5,10 +5,8 @@ import multiprocessing
 import os
 import signal
 import threading
-from collections.abc import Callable
-from concurrent.futures import ProcessPoolExecutor
-from concurrent.futures.process import BrokenProcessPool
-from functools import partial
+from contextlib import suppress
+from multiprocessing.connection import Connection
 
 from services.errors import SourceUnavailable
 from warning import steps
@@ -20,58 +18,59 @@ from warning.status import assessment_step
 
 NICENESS = 15
 
-_context: Context  # the worker's own
-
 
 class ImageryWorker:
     def __init__(self, context: Context) -> None:
         self._context = context
-        self._process: ProcessPoolExecutor | None = None
+        self._line: Connection | None = None
         self._busy = threading.Lock()
 
     def poll(self, source_name: str) -> None:
-        self._run(partial(_poll, source_name))
+        self._ask(source_name)
 
     def assess(self) -> None:
-        self._run(_assess)
+        self._ask(None)
 
-    def _run(self, work: Callable[[], None]) -> None:
-        """A worker that dies is replaced."""
+    def _ask(self, source_name: str | None) -> None:
+        """Returns when the work is done. A worker that dies is replaced."""
         with self._busy:
-            if self._process is None:
-                spawning = multiprocessing.get_context("spawn")  # a fork would inherit the locks
-                self._process = ProcessPoolExecutor(1, spawning, _start, (self._context.config,))
+            self._line = self._line or self._start()
             try:
-                self._process.submit(work).result()
-            except BrokenProcessPool:
-                self._process = None
+                self._line.send(source_name)
+                self._line.recv()
+            except (EOFError, OSError):
+                self._line = None
                 steps.attempt(self._context, assessment_step(Trigger.IMAGERY), _report_death)
+
+    def _start(self) -> Connection:
+        spawning = multiprocessing.get_context("spawn")  # a fork would inherit the locks
+        ours, theirs = spawning.Pipe()
+        with theirs:
+            spawning.Process(target=_work, args=(self._context.config, theirs)).start()
+        return ours
 
 
 def _report_death() -> None:
     raise SourceUnavailable("the imagery worker died, perhaps for lack of memory")
 
 
-def _start(config: Config) -> None:
-    global _context
-    _context = Context(config)
+def _work(config: Config, line: Connection) -> None:
+    """Poll each source that is named on the line, and assess when none is."""
     start_logging(logging.INFO)
     os.nice(NICENESS)
     signal.signal(signal.SIGINT, signal.SIG_IGN)  # Ctrl-C is the daemon's to handle
     threading.Thread(target=_die_with_parent, daemon=True).start()
+    context, sources = Context(config), {each.name: each for each in steps.sources_of(config)}
+    with suppress(EOFError, ConnectionError):  # the daemon has gone
+        while True:
+            if name := line.recv():
+                steps.poll(context, sources[name])
+            else:
+                steps.assess(context, Trigger.IMAGERY, publish=lambda: None)  # the daemon publishes
+            line.send(None)
 
 
 def _die_with_parent() -> None:
     if parent := multiprocessing.parent_process():
         parent.join()
         os._exit(0)
-
-
-def _poll(source_name: str) -> None:
-    for source in steps.sources_of(_context.config):
-        if source.name == source_name:
-            steps.poll(_context, source)
-
-
-def _assess() -> None:
-    steps.assess(_context, Trigger.IMAGERY, publish=lambda: None)  # the daemon publishes
