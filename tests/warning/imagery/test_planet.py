@@ -76,6 +76,20 @@ def test_the_best_scenes_are_ordered_once_and_clipped(buying, planet):
     assert (len(planet.orders), valley.errors()) == (3, {})
 
 
+def test_earlier_scenes_are_searched_for_only_under_the_later_ones(buying, planet):
+    valley = buying()
+    valley.offer(planet, -3)
+    valley.offer(planet, 0.9, cols=WEST)
+    valley.shake()
+    valley.run()
+    planet.requests.clear()
+    valley.run(days=1)
+    searches = [each.json() for each in planet.requests if each.path.endswith("quick-search")]
+    after, before = (shape(each["filter"]["config"][0]["config"]) for each in searches)
+    assert before.area / after.area == pytest.approx(0.5, abs=0.03)
+    assert len(planet.orders) == 2
+
+
 def test_the_search_outlasts_the_warning_and_then_ends(buying, planet):
     valley = buying()
     valley.offer(planet, -3)

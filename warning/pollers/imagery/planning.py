@@ -5,7 +5,6 @@ from collections import defaultdict
 from collections.abc import Iterator
 from dataclasses import dataclass
 from datetime import datetime, timedelta
-from functools import cached_property
 
 from shapely import Geometry, Polygon
 
@@ -123,7 +122,7 @@ class _Period:
 
     def options(self, missing: Geometry) -> list[Option[Offer]]:
         """Each scene on offer, with its ground that is still worth ordering, if any is missing."""
-        if missing.area < _least_m2(self.area):
+        if missing.is_empty or missing.area < _least_m2(self.area):
             return []
         grid, options = self.context.region.grid, []
         bought: dict[str, Geometry] = defaultdict(Polygon)
@@ -133,7 +132,7 @@ class _Period:
             bought[order.item] |= clip
             again = [clip, *(ground.polygons(each & clip) for each in tried)]
             tried = [each | more for each, more in zip(tried, again, strict=False)]
-        for offer in self._offers:
+        for offer in self._offers(missing):
             given_up = tried[-1 if offer.clear_fraction >= CLEAR_FRACTION else TRIES - 1]
             shows = ground.on_grid(offer.footprint, grid) - bought[offer.item] - given_up
             days_off = (self.end - offer.acquired_at) / timedelta(days=1)
@@ -146,9 +145,9 @@ class _Period:
         for offer, part in ground.cover(missing, options, _least_m2(self.area)):
             yield self._order(offer, part), part
 
-    @cached_property
-    def _offers(self) -> list[Offer]:
-        outline = ground.for_catalogue(ground.plain(self.area), self.context.region.grid)
+    def _offers(self, missing: Geometry) -> list[Offer]:
+        """Months of scenes over all the zones of a great earthquake would be too many to list."""
+        outline = ground.for_catalogue(ground.plain(missing), self.context.region.grid)
         max_cloud_percent = settings_of(self.context).max_cloud_percent
         offers = self.supplier.search(outline, self.start, self.end, max_cloud_percent)
         return [offer for offer in offers if self.start <= offer.acquired_at <= self.end]
