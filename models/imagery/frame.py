@@ -2,7 +2,7 @@
 
 import math
 from dataclasses import dataclass, replace
-from functools import cached_property
+from functools import cached_property, partial
 from typing import Any
 
 import numpy as np
@@ -45,9 +45,7 @@ class Frame:
 
     def place(self, shapes: Any, crs: Any) -> Any:
         """Geometries drawn in columns and rows, in `crs`."""
-        return shapely.transform(
-            shapes, lambda at: np.column_stack(self.locate(at[:, 0], at[:, 1], crs))
-        )
+        return shapely.transform(shapes, partial(self.locate, crs=crs), interleaved=False)
 
     def footprint(self, crs: Any = LONLAT) -> shapely.Polygon:
         outline = shapely.box(0, 0, self.width, self.height)

@@ -120,4 +120,4 @@ def _worth(option: Option[T]) -> float:
 
 
 def _moved(shapes: Any, move: Any) -> Any:
-    return shapely.transform(shapes, lambda at: np.column_stack(move(at[:, 0], at[:, 1])))
+    return shapely.transform(shapes, move, interleaved=False)

@@ -1,11 +1,11 @@
 """A Planet delivery's manifest: which files belong to it, and their checksums."""
 
-import hashlib
 import json
 from dataclasses import dataclass
 from pathlib import Path, PurePosixPath
 
 from services.errors import InputError
+from services.files.digests import file_digest
 
 MANIFEST = "manifest.json"
 MAX_JSON_BYTES = 16 * 2**20
@@ -33,11 +33,6 @@ class Promise:
         algorithm = next((name for name in ("sha256", "md5") if name in self.digests), None)
         if algorithm and file_digest(path, algorithm) != self.digests[algorithm]:
             raise InputError(f"{self.name} does not match the manifest's {algorithm} checksum")
-
-
-def file_digest(path: Path, algorithm: str = "sha256") -> str:
-    with path.open("rb") as file:
-        return hashlib.file_digest(file, algorithm).hexdigest()
 
 
 def last_part(name: str) -> str:

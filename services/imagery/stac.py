@@ -48,9 +48,8 @@ class Stac:
             features = listed(page, "features", _SERVICE)
             yield from features
             following = _next_request(page, body)
-            if not features or following in (None, request):
+            if not features or following is None or following == request:
                 return
-            assert following
             if not http.same_origin(following["url"], self._url):
                 raise SourceUnavailable(f"{_SERVICE}'s link to its next page leads to another host")
             request = following

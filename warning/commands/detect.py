@@ -54,7 +54,7 @@ def detect(
     out: Out,
     bands: Bands = None,
     method: Annotated[
-        Method, Option(help="auto: the trained detector if it suits, else the untrained rule.")
+        Method, Option(case_sensitive=False, help="auto: the trained detector, if one suits.")
     ] = Method.AUTO,
     inventory: Annotated[
         Path | None,
@@ -174,7 +174,7 @@ def detector(
     mapped_area: MappedArea = None,
     bands: Bands = None,
     method: Annotated[
-        TrainedMethod, Option(help="agc is the Eritrea paper's classifier.")
+        TrainedMethod, Option(case_sensitive=False, help="agc is the Eritrea paper's classifier.")
     ] = TrainedMethod.NETWORK,
     config: ConfigOption = DEFAULT_CONFIG,
     as_json: JsonOption = False,
