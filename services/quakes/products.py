@@ -57,7 +57,8 @@ def with_shakemap(
         )
     except UNREADABLE:
         raise SourceUnavailable("USGS's list of ShakeMap files is unreadable") from None
-    if known.shakemap and (known.shakemap.url, known.shakemap.issued_at) == (url, issued_at):
+    held = known.shakemap  # a standby with a folder of its own has the row, but not the file
+    if held and (held.url, held.issued_at) == (url, issued_at) and (root / held.file).exists():
         return known
     stored = _fetch_grid(url, grid.get("sha256"), issued_at, root, folder)
     if version := _properties(listed, "shakemap").get("version"):

@@ -245,6 +245,7 @@ def test_a_lost_shakemap_does_not_lower_the_level(watch):
     watch.usgs.revise("us1", depth_km=12)
     watch.tick()
     assert watch.level == "red"
+    assert (watch.context.state_dir / watch.quakes[0].products.shakemap.file).exists()
 
 
 def test_one_bad_event_does_not_block_another(watch, monkeypatch):
