@@ -6,15 +6,15 @@
 A model's folder never changes once it has its name, so a reader needs no lock.
 """
 
-import hashlib
 import io
 import json
 import os
 import re
 import shutil
 import tempfile
+import time
 from collections.abc import Iterator, Mapping
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field
 from functools import cached_property
 from pathlib import Path
@@ -22,6 +22,7 @@ from typing import TYPE_CHECKING, Any
 
 from services.errors import InputError
 from services.files.atomic import write_whole
+from services.files.digests import file_digest
 
 if TYPE_CHECKING:
     from numpy.typing import NDArray
@@ -30,6 +31,7 @@ FORMAT = 1
 KINDS = ("susceptibility", "coseismic", "rainfall", "detector")
 MODEL_ID = re.compile(rf"({'|'.join(KINDS)})-(\d+)")
 CARD, ARRAYS, CHECKSUMS = "card.json", "arrays.npz", "checksums.json"
+ABANDONED_AFTER_S = 24 * 3600
 
 
 @dataclass
@@ -74,7 +76,7 @@ class ShelvedModel:
                 return path
             listed = json.loads((self.folder / CHECKSUMS).read_bytes())
             newer = listed["format"] > FORMAT
-            intact = listed["sha256"][name] == _sha256(path)
+            intact = listed["sha256"][name] == file_digest(path)
         except (OSError, ValueError, LookupError, TypeError):
             newer = intact = False
         if newer:
@@ -123,7 +125,7 @@ class ModelShelf:
                         os.fsync(copy.fileno())
                 else:
                     write_whole(staged / name, content)
-            digests = {name: _sha256(staged / name) for name in contents}
+            digests = {name: file_digest(staged / name) for name in contents}
             write_whole(staged / CHECKSUMS, json.dumps({"format": FORMAT, "sha256": digests}))
             model = ShelvedModel(self._give_next_name(staged, kind))
         if use:
@@ -134,6 +136,7 @@ class ModelShelf:
     def workspace(self) -> Iterator[Path]:
         """A scratch folder on the shelf's disk, for a map that is to be saved with a model."""
         self.folder.mkdir(parents=True, exist_ok=True)
+        self._clear_abandoned()
         with tempfile.TemporaryDirectory(prefix=".partial-", dir=self.folder) as scratch:
             yield Path(scratch)
 
@@ -175,6 +178,13 @@ class ModelShelf:
         """Go back to the untrained method. The models stay on the shelf."""
         self._pointer(kind).unlink(missing_ok=True)
 
+    def _clear_abandoned(self) -> None:
+        """What a killed run left. A younger folder may belong to a run that is still going."""
+        for path in self.folder.glob(".partial-*"):
+            with suppress(OSError):
+                if time.time() - path.stat().st_mtime > ABANDONED_AFTER_S:
+                    shutil.rmtree(path)
+
     def _pointer(self, kind: str) -> Path:
         return self.folder / f"{kind}.current"
 
@@ -191,8 +201,3 @@ class ModelShelf:
 
 def _number(folder: Path) -> int:
     return int(folder.name.rpartition("-")[2])
-
-
-def _sha256(path: Path) -> str:
-    with path.open("rb") as file:
-        return hashlib.file_digest(file, "sha256").hexdigest()

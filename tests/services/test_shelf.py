@@ -1,4 +1,5 @@
 import json
+import os
 
 import numpy as np
 import pytest
@@ -57,6 +58,14 @@ def test_a_later_format_is_refused_by_name(shelf):
 def test_only_a_models_id_can_be_restored(shelf, name):
     with pytest.raises(InputError, match="there is no model"):
         shelf.restore(name)
+
+
+def test_what_a_killed_run_left_is_cleared_but_a_live_runs_work_is_not(shelf):
+    (abandoned := shelf.folder / ".partial-killed" / "model").mkdir(parents=True)
+    os.utime(abandoned.parent, (0, 0))
+    with shelf.workspace() as live:
+        shelf.save("coseismic", {}, {})
+        assert list(shelf.folder.glob(".partial-*")) == [live]
 
 
 def test_a_save_that_fails_leaves_nothing(shelf, tmp_path):

@@ -1,6 +1,5 @@
 """Keeping a trained model with its card and report, and saying what came of it."""
 
-import hashlib
 from collections.abc import Mapping
 from datetime import datetime
 from importlib.metadata import version
@@ -13,6 +12,7 @@ from numpy.typing import NDArray
 from models.learning.samples import Samples
 from services.errors import InputError
 from services.files.atomic import write_whole
+from services.files.digests import file_digest
 from warning.context import Context
 from warning.training.evaluation import Evaluation
 
@@ -28,7 +28,7 @@ def make_card(evaluation: Evaluation, at: datetime, seed: int, *files: Path | No
         "trained_at": at.isoformat(timespec="seconds"),
         "slopewatch": version("slopewatch"),
         "seed": seed,
-        "files": [{"name": path.name, "sha256": _sha256(path)} for path in files if path],
+        "files": [{"name": path.name, "sha256": file_digest(path)} for path in files if path],
         **evaluation.to_card(),
         "factor_ranges": _ranges(evaluation.data.samples),
     }
@@ -67,8 +67,3 @@ def _ranges(samples: Samples) -> dict[str, list[float]]:
         for name, values in zip(samples.names, known, strict=True)
         if len(values)
     }
-
-
-def _sha256(path: Path) -> str:
-    with path.open("rb") as file:
-        return hashlib.file_digest(file, "sha256").hexdigest()

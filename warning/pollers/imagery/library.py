@@ -10,9 +10,9 @@ from pathlib import Path
 import shapely
 
 from services.errors import InputError
+from services.files.digests import file_digest
 from services.imagery import ground
 from services.imagery.deliveries import item_of
-from services.imagery.manifest import file_digest
 from services.scenes.reader import clear_ground
 from services.scenes.scene import Scene
 from services.store import imagery
