@@ -12,9 +12,9 @@ from pyproj.exceptions import CRSError
 
 from models.grid import LONLAT, Grid, transformer
 from services.errors import InputError
-from services.files.columns import Column
+from services.files.columns import Column, spellings, squeezed
 from services.files.tables import LATITUDE, LONGITUDE, Table, read_positions, read_table
-from services.files.vectors import is_vector, read_vector
+from services.files.vectors import attribute_fields, is_vector, read_vector
 
 Shapes = NDArray[Any]
 Note = Callable[[str], None]
@@ -35,7 +35,7 @@ def read_inventory(
     `note` is told of whatever is left out.
     """
     if is_vector(path):
-        shapes = read_vector(path, grid).geometry.to_numpy()
+        shapes = _vector_shapes(path, grid, note)
     else:
         shapes = _table_shapes(
             read_table(path, LONGITUDE + LATITUDE + EASTING + OUTLINE), grid, crs, note
@@ -91,11 +91,31 @@ def _labels(column: Column) -> NDArray[np.float64]:
     return np.where(yes, 1.0, np.where(no, 0.0, np.nan))
 
 
+def _not_stable(label: Column, note: Note) -> NDArray[np.bool_]:
+    """A file of samples lists stable points too, and they are no landslides."""
+    labels = _labels(label)
+    if set(labels[~label.blank()]) != {0, 1}:
+        return np.ones(len(labels), bool)
+    note(f"Rows whose {label.name} is 0 or false are left out.")
+    return np.asarray(labels != 0)
+
+
+def _vector_shapes(path: Path, grid: Grid, note: Note) -> Shapes:
+    frame = read_vector(path, grid)
+    shapes: Shapes = frame.geometry.to_numpy()
+    if left_out := frame.attrs["left_out"]:
+        note(f"{left_out:,} features with no shape, or far from the region, are left out.")
+    for name in attribute_fields(frame):
+        if spellings(name) & set(map(squeezed, LABEL)):
+            codes, values = frame[name].astype("string").fillna("").str.strip().factorize()
+            rows = np.arange(len(frame), dtype=np.int32)
+            return shapes[_not_stable(Column(path.name, name, list(values), codes, rows), note)]
+    return shapes
+
+
 def _table_shapes(table: Table, grid: Grid, crs: str | None, note: Note) -> Shapes:
-    # A table of samples lists stable points too, and they are no landslides.
-    if (label := table.find(*LABEL)) and set(_labels(label)[~label.blank()]) == {0, 1}:
-        table = table.take(_labels(label) != 0)
-        note(f"Rows whose {label.name} is 0 or false are left out.")
+    if label := table.find(*LABEL):
+        table = table.take(_not_stable(label, note))
     shapes, crs = _written_shapes(table, crs and checked_crs(crs))
     shapes = shapes[np.isfinite(shapely.bounds(shapes)).all(axis=1)]
     if not len(shapes):

@@ -21,6 +21,7 @@ from services.files.tables import LATITUDE, LONGITUDE, read_table
 MAX_FEATURES = 200
 MAX_ROWS_OF_A_KIND = 60_000
 MAX_CLASSES = 250
+MAX_COMPASS_CODE = 17  # sixteen points and flat ground
 NO_DATA = (-9999, -99999, -32768)
 
 _IDENTIFIER = re.compile(r"(.* )?(id|fid|gid|oid|uid|objectid|pointid|index|no|nr)|unnamed.*|row|")
@@ -121,6 +122,9 @@ def _feature(column: Column, categorical: bool) -> tuple[Factor, NDArray[np.floa
     values[np.isin(values, NO_DATA) | (np.abs(values) > 1e30)] = np.nan
     distinct = np.unique(values[~np.isnan(values)])
     coded = len(distinct) <= MAX_CLASSES and (distinct % 1 == 0).all() and _CLASSES.search(key)
+    if key == "aspect":
+        coded = (distinct % 1 == 0).all() and (np.abs(distinct) <= MAX_COMPASS_CODE).all()
+        values[values < -1] += 360  # -1 marks flat ground
     return Factor(column.name, kind, categorical or bool(coded)), values
 
 

@@ -56,6 +56,16 @@ def test_stable_points_and_points_off_the_grid_are_not_landslides(tmp_path):
         assert cause in note
 
 
+@pytest.mark.parametrize("labels", [[1, None, 0, 1], [True, True, False, True], [*"YynY"]])
+def test_a_gis_files_stable_points_and_empty_features_are_not_landslides(tmp_path, labels):
+    points = [*shapely.points([*X, X[0]], [*Y, Y[1]]), None]
+    frame = geopandas.GeoDataFrame({"Landslide": labels}, geometry=points, crs=SMALL_GRID.crs)
+    frame.to_file(path := tmp_path / "samples.gpkg")
+    notes = []
+    assert_in_place(read_inventory(path, SMALL_GRID, note=notes.append))
+    assert "1 features with no shape" in notes[0] and "Landslide is 0" in notes[1]
+
+
 @pytest.mark.parametrize(
     ("header", "columns", "cause"),
     [

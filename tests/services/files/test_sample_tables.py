@@ -52,6 +52,13 @@ def test_a_leak_that_is_asked_for_is_used_with_a_warning(tmp_path, frame):
     assert table.notes == ["count is used as asked, but it gives the label away."]
 
 
+def test_aspect_may_be_compass_codes_or_run_from_minus_180(tmp_path, frame):
+    codes = read(tmp_path, frame.assign(aspect=np.arange(200) % 9)).samples
+    assert codes.factors[-1].categorical
+    degrees = read(tmp_path, frame.assign(aspect=[-90, 45] * 100)).samples
+    assert degrees.factors[-1].is_aspect and degrees.layers[-1, :2].tolist() == [270, 45]
+
+
 def test_another_locale_and_spelling_give_the_same_samples(tmp_path, frame):
     clean = read(tmp_path, frame).samples
     frame.loc[::2, "cover"] = frame.cover.str.upper()
