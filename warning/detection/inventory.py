@@ -24,6 +24,7 @@ from warning.detection.outlines import describe, equal_area_crs, write_outlines
 from warning.progress import say
 
 MAX_SIDE_KM = 2000
+DETECTED = "Candidates found in satellite scenes, not yet inspected"
 
 
 def write_inventory(
@@ -32,7 +33,7 @@ def write_inventory(
     region: Region | None = None,
     assessed: GeoSeries | None = None,
     shaking: Earthquake | ShakingGrid | None = None,
-    source: str = "Candidates found in satellite scenes, not yet inspected",
+    source: str = DETECTED,
 ) -> dict[str, Any]:
     """Writes the report, the outlines and the three grids in `out`, and returns the figures.
 

@@ -9,11 +9,12 @@ from services.files.inventories import read_inventory, read_mapped_area
 from services.store.imagery import held_scenes
 from tests.regions import SMALL_GRID
 from tests.standins.smtp import images_of, text_of
-from tests.warning.imagery.valley import EAST, INBOX, WEST, bulletins, write_delivery
+from tests.warning.imagery.valley import EAST, INBOX, WEST, Valley, bulletins, write_delivery
 from warning.assessment import latest_assessment
 from warning.commands import app
 from warning.levels import Trigger
 from warning.pollers.imagery.library import prune_scenes
+from warning.steps import run_once
 from warning.triggers.imagery.inventory import assessed_ground
 
 
@@ -125,6 +126,15 @@ def test_a_late_mask_withdraws_what_it_hides_and_keeps_the_rest(valley, tmp_path
     valley.drop(-19, [false])
     valley.run(minutes=5)
     assert valley.levels()["East"] == "yellow"
+
+
+def test_an_exercises_inventory_says_so(tmp_path):
+    valley = Valley(tmp_path, exercise=True)
+    valley.drop(-5, cols=WEST)
+    valley.drop(-1, valley.steep(WEST), cols=WEST)
+    run_once(valley.context)
+    page = valley.context.state_dir / latest(valley).downloads["Inventory report"]
+    assert "EXERCISE" in page.read_text()
 
 
 def test_candidates_are_told_even_if_their_pictures_fail(valley):

@@ -12,7 +12,7 @@ from services.store.candidates import STANDING, Candidate, Report, find_candidat
 from services.store.imagery import episodes_of
 from services.store.quakes import load_quake
 from warning.context import Context
-from warning.detection.inventory import write_inventory
+from warning.detection.inventory import DETECTED, write_inventory
 from warning.levels import Trigger
 from warning.triggers.earthquake.evidence import earthquake_of
 
@@ -70,6 +70,7 @@ def write_downloads(context: Context, report: Report, folder: Path) -> dict[str,
         context.region,
         GeoSeries([assessed_ground(context, **scope)], crs=context.region.grid.crs),
         quake[1] if quake else None,
+        "EXERCISE: candidates found in simulated scenes" if context.exercise else DETECTED,
     )
     paths = {label: folder / name for label, name in _DOWNLOADS.items()}
     return {label: context.relative(path) for label, path in paths.items() if path.exists()}
