@@ -16,6 +16,7 @@ from warning.policy.zones import Watch, zone_statuses
 
 # Levels that the policy has failed to bring up to date for this long say nothing of the present.
 UNDECIDED_TOO_LONG = timedelta(minutes=10)
+SCENE_TOO_OLD = timedelta(days=14)
 
 
 def assessment_step(trigger: Trigger) -> str:
@@ -43,12 +44,19 @@ def stored_state(db: Connection) -> PolicyState:
 def current_watch(context: Context, db: Connection) -> Watch:
     now, health = context.now(), source_health(db)
     sight = {trigger: _sight(trigger, health, now) for trigger in context.config.triggers}
-    if Trigger.IMAGERY in sight and len(sight) > 1:
-        # Scenes confirm landslides and do not foretell them, so their loss is not blindness.
-        fails = any(each.error for each in health if each.trigger == Trigger.IMAGERY)
-        sight[Trigger.IMAGERY] = DataState.DEGRADED if fails else DataState.CURRENT
+    if Trigger.IMAGERY in sight:
+        sight[Trigger.IMAGERY] = _imagery_sight(health, now, is_alone=len(sight) == 1)
     zones = read_manifest(context.region_dir).zone_names
     return Watch(zones, sight, now, context.config.policy, _feed_is_ahead(health))
+
+
+def _imagery_sight(health: list[SourceHealth], now: datetime, is_alone: bool) -> DataState:
+    """Scenes confirm landslides and do not foretell them: they neither keep watch nor blind it."""
+    own = [each for each in health if each.trigger == Trigger.IMAGERY]
+    if not is_alone:
+        return DataState.DEGRADED if any(each.error for each in own) else DataState.CURRENT
+    seen = any(each.observed_at and now - each.observed_at < SCENE_TOO_OLD for each in own)
+    return DataState.DEGRADED if seen else DataState.NONE
 
 
 def _feed_is_ahead(health: list[SourceHealth]) -> bool:

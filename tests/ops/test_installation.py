@@ -65,4 +65,5 @@ def test_the_demo_runs_outside_the_checkout(origin, tmp_path):
     assert all("EXERCISE" in mail["Subject"] for mail in mails)
     assert all("EXERCISE" in text_of(mail).splitlines()[0] for mail in mails)
     assert all(images_of(mail) for mail in mails if mail["X-Slopewatch-Kind"] == "bulletin")
-    assert all("EXERCISE" in path.read_text() and str(path) in done.stdout for path in reports)
+    assert all("EXERCISE" in path.read_text() for path in reports)
+    assert sum(str(path) in done.stdout for path in reports) == len(mails)

@@ -9,11 +9,20 @@ from services.files.inventories import read_inventory, read_mapped_area
 from services.store.imagery import held_scenes
 from tests.regions import SMALL_GRID
 from tests.standins.smtp import images_of, text_of
-from tests.warning.imagery.valley import EAST, INBOX, WEST, Valley, bulletins, write_delivery
+from tests.warning.imagery.valley import (
+    EAST,
+    INBOX,
+    WEST,
+    Valley,
+    backdate,
+    bulletins,
+    write_delivery,
+)
 from warning.assessment import latest_assessment
 from warning.commands import app
 from warning.levels import Trigger
 from warning.pollers.imagery.library import prune_scenes
+from warning.status import current_zones
 from warning.steps import run_once
 from warning.triggers.imagery.inventory import assessed_ground
 
@@ -208,3 +217,17 @@ def test_pruning_keeps_the_latest_view_of_any_ground(valley):
     assert valley.pairs() == {(-9, -5)}
     assert len(list((valley.context.state_dir / "scenes").rglob("*SR*.tif"))) == 2
     assert len(json.loads(command(valley, "scenes", "--json").stdout)["scenes"]) == 2
+
+
+def test_scenes_alone_never_make_a_zone_current(tmp_path):
+    valley = Valley(tmp_path)
+
+    def states():
+        run_once(valley.context)
+        return {str(zone.data) for zone in current_zones(valley.context)}
+
+    assert states() == {"none"}
+    backdate(write_delivery(valley.inbox, valley.days(-1)), 60)
+    assert states() == {"degraded"}
+    valley.clock.advance(days=14)
+    assert states() == {"none"}
