@@ -16,7 +16,7 @@ from models.learning.validation import HeldOut, Index, Splits, predict_held_out
 from models.susceptibility.frequency_ratio import FrequencyRatio
 from models.susceptibility.networks import Logistic, Perceptron
 from models.susceptibility.snn import Snn
-from models.susceptibility.trees import Trees
+from models.susceptibility.trees import PlacedTrees, Trees
 
 METHODS = {
     "frequency-ratio": "Frequency ratio",
@@ -27,7 +27,7 @@ METHODS = {
 }
 TEACHER = "teacher"
 
-Model = FrequencyRatio | Logistic | Perceptron | Snn | Trees
+Model = FrequencyRatio | Logistic | Perceptron | Snn | Trees | PlacedTrees
 
 
 @dataclass(frozen=True)
@@ -43,7 +43,7 @@ class Blend:
         """From 0 to 1, where 0.5 is as typical of landslides as of stable ground."""
         log_odds = np.full(layers.shape[1:], self.offset, np.float32)
         for name, model in self.models.items():
-            log_odds += self.weights[name] * _index(name, model, layers, self.ground)
+            log_odds += self.weights[name] * _index(model, layers, self.ground)
         return expit(log_odds)
 
 
@@ -72,7 +72,7 @@ def compare(
     def fit_and_predict(seen: Samples, unseen: Samples) -> Index:
         models = fit(seen)
         fitted()
-        return np.array([_index(name, models[name], unseen.layers, ground) for name in names])
+        return np.array([_index(models[name], unseen.layers, ground) for name in names])
 
     blocked, random = (
         dict(zip(names, predict_held_out(samples, folds, fit_and_predict), strict=True))
@@ -121,17 +121,19 @@ def _fit_methods(
         "mlp": Perceptron.fit,
     }
     models = {name: simple[name](plain, seed) for name in methods if name in simple}
+    if {"snn", "trees"}.isdisjoint(methods):
+        return models
+    trees = Trees.fit(plain, seed)
     if "snn" in methods:
-        models[TEACHER] = teacher = Trees.fit(plain, seed)
-        models["snn"] = Snn.fit(plain, teacher, seed)
+        models |= {TEACHER: trees, "snn": Snn.fit(plain, trees, seed)}
     if "trees" in methods:
-        is_teacher = TEACHER in models and ground == len(samples.factors)
-        models["trees"] = models[TEACHER] if is_teacher else Trees.fit(samples, seed)
+        has_position = ground < len(samples.factors)
+        models["trees"] = PlacedTrees(trees, Trees.fit(samples, seed)) if has_position else trees
     return models
 
 
-def _index(name: str, model: Model, layers: Layers, ground: int) -> Layers:
-    return model.index(layers if name == "trees" else layers[:ground])
+def _index(model: Model, layers: Layers, ground: int) -> Layers:
+    return model.index(layers if isinstance(model, PlacedTrees) else layers[:ground])
 
 
 def _choose(log_odds: Mapping[str, Index], slid: NDArray[np.bool_]) -> list[str]:

@@ -26,3 +26,20 @@ class Trees:
         vote = self.forest.predict_tile([np.atleast_2d(x) for x in compass(self.factors, layers)])
         balanced = prior_corrected(vote.reshape(layers.shape[1:]), self.sample_rate, 0.5)
         return vote_log_odds(balanced)
+
+
+@dataclass(frozen=True)
+class PlacedTrees:
+    """Position can raise a cell's index, and never lower it.
+
+    A cluster of landslides shows a weakness that no layer records. A gap may only show where the
+    last storm or earthquake did not reach.
+    """
+
+    ground: Trees
+    placed: Trees  # on the same factors, then position
+
+    def index(self, layers: Layers) -> Layers:
+        """Log-odds."""
+        by_ground = self.ground.index(layers[: len(self.ground.factors)])
+        return np.maximum(by_ground, self.placed.index(layers))

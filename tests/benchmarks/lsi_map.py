@@ -1,6 +1,6 @@
 """An LSI map from layers on disk, beside a whole-array script with the same fitted models.
 
-The model is the blend that the default comparison most often keeps: trees and a perceptron.
+The model is a blend such as the default comparison keeps: its two forests and a perceptron.
 """
 
 import numpy as np
@@ -33,7 +33,7 @@ def run(folder, scale):
 def fitted(region):
     from models.susceptibility.blend import Blend
     from models.susceptibility.networks import Perceptron
-    from models.susceptibility.trees import Trees
+    from models.susceptibility.trees import PlacedTrees, Trees
     from tests.inventories import made_up_landslides
     from warning.training.lsi_map import with_position
     from warning.training.sampling import factor_names, sample_region
@@ -41,7 +41,8 @@ def fitted(region):
     names = factor_names(region)
     ground = sample_region(region, made_up_landslides(region, 2000), None, names, 0).samples
     samples = with_position(ground, region.grid)
-    models = {"trees": Trees.fit(samples), "mlp": Perceptron.fit(ground)}
+    trees = PlacedTrees(Trees.fit(ground), Trees.fit(samples))
+    models = {"trees": trees, "mlp": Perceptron.fit(ground)}
     return Blend(models, dict.fromkeys(models, 0.5), 0.0, len(names)), samples.names
 
 
@@ -60,7 +61,8 @@ def script(home, blend, names):
     from tests.forests import as_scikit_learn
 
     trees, network = blend.models["trees"], blend.models["mlp"]
-    forest, scaling = as_scikit_learn(trees.forest), network.scaling
+    by_ground, placed = (as_scikit_learn(each.forest) for each in (trees.ground, trees.placed))
+    scaling, rate = network.scaling, trees.ground.sample_rate
 
     def job():
         columns, scaled = [], []
@@ -79,8 +81,9 @@ def script(home, blend, names):
         down, east = ((np.indices(shape) + 0.5) * cell_m / 1000).reshape(2, -1)
         columns += [east, -down, east - down, -down - east]
 
-        vote = forest.predict(np.column_stack([column.astype("float32") for column in columns]))
-        odds = (1 - trees.sample_rate) / trees.sample_rate
+        inputs = np.column_stack([column.astype("float32") for column in columns])
+        vote = np.maximum(by_ground.predict(inputs[:, :-4]), placed.predict(inputs))
+        odds = (1 - rate) / rate
         vote = vote * odds / (1 - vote + vote * odds)
         hidden_out = [
             np.maximum(part @ network.weights.T + network.biases, 0) @ network.output_weights

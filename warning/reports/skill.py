@@ -105,7 +105,7 @@ def add_classes(
         report.figure(draw_map(mapped.region, classes), credited, wide=True)
         on_map = shares(mapped.at(samples.x_m, samples.y_m))
         columns = [class_shares(mapped.at(*mapped.probes()), breaks), *on_map, *columns]
-        groups[1:1] = [("Whole region", 1), ("Mapped ground", 2)]
+        groups[1:1] = [("Whole region", 1), ("Training ground", 2)]
         names = ["Area", *names, *names]
     else:
         picture = _sample_map(samples, held_out, title, breaks, labels)

@@ -7,10 +7,10 @@ from typing import Any
 import numpy as np
 
 from models.learning.calibration import expit
-from models.learning.samples import POSITION
 from models.susceptibility.blend import METHODS, Comparison
 from models.susceptibility.classes import natural_breaks
 from models.susceptibility.snn import Snn
+from models.susceptibility.trees import PlacedTrees
 from warning.reports import skill
 from warning.reports.contributions import add_contributions
 from warning.training.evaluation import Evaluation
@@ -54,12 +54,13 @@ def susceptibility_report(
         "Method": " + ".join(METHODS[method] for method in comparison.blend.models),
         "Scale": "An index from 0 to 1, calibrated on held-out blocks to equal numbers of "
         "landslide and stable cells. It is not the chance that a cell slides.",
-        "Valid for": "Ground like the mapped ground, and landslides of the inventory's kind.",
+        "Valid for": "Ground like the mapped ground, and landslides of the inventory's kind. "
+        "One earthquake's landslides are a poor guide to those that rain sets off.",
     }
-    if "trees" in comparison.blend.models and any(f.kind == POSITION for f in samples.factors):
+    if isinstance(comparison.blend.models.get("trees"), PlacedTrees):
         facts["Position"] = (
-            "The trees also use position, so the map follows where this inventory's landslides "
-            "cluster. If that reflects one event's reach, name the factors with --features."
+            "The trees' vote is raised where this inventory's landslides cluster, and never "
+            "lowered where they are absent. For the ground alone, name the factors with --features."
         )
     skill.add_card(report, card, facts)
     return report.html()

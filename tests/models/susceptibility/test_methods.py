@@ -1,3 +1,4 @@
+from dataclasses import replace
 from itertools import combinations
 
 import numpy as np
@@ -5,7 +6,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from models.learning.samples import Factor, Samples
+from models.learning.samples import POSITION_FACTORS, Factor, Samples, position_layers
 from models.learning.scores import auc
 from models.learning.validation import split
 from models.susceptibility.blend import METHODS, chosen_by_other_folds, compare, plain_arrays
@@ -46,6 +47,16 @@ def test_the_lsi_is_on_the_scale_of_a_balanced_model(method):
         rows = (lsi >= low) & (lsi <= high)
         stated, real = (np.average(x[rows], weights=weights[rows]) for x in (lsi, UNSEEN.slid))
         assert stated == pytest.approx(real, abs=0.06)
+
+
+def test_position_raises_a_cluster_and_does_not_clear_the_ground_that_an_event_missed():
+    def placed(samples):
+        return samples.plus(POSITION_FACTORS, position_layers(samples.x_m, samples.y_m))
+
+    storm = placed(replace(SEEN, slid=SEEN.slid & (SEEN.x_m < 15_000)))
+    found = compare(storm, ["trees"], split(storm, 0)).models["trees"].index(placed(UNSEEN).layers)
+    raised = found - Trees.fit(storm.only(SEEN.names)).index(UNSEEN.layers)
+    assert raised.min() == 0 and raised[UNSEEN.x_m < 12_000].mean() > 0.3
 
 
 def test_the_reported_score_is_what_unseen_samples_give(comparison):
