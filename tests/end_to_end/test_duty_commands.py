@@ -32,6 +32,7 @@ def test_a_zone_with_nobody_to_tell_stops_run_but_not_status(tmp_path, usgs):
     small_region(tmp_path, watch_toml(usgs).replace('.org"\n', '.org"\nzones = ["West"]\n'))
     assert "East" in slopewatch(tmp_path, "run", "--once", check=False).stderr
     assert set(zones(tmp_path).values()) == {("green", "none")}
+    assert "West: NO DATA" in slopewatch(tmp_path, "status").stdout
 
 
 def test_a_ruling_is_applied_mailed_explained_and_cancelled(tmp_path, usgs, mail):
