@@ -2,7 +2,7 @@
 
 
 class InputError(Exception):
-    """A person must mend a file, setting or argument. The message names the cause and the remedy."""
+    """A person must mend a file, setting or argument. The message names the cause and remedy."""
 
 
 class SourceUnavailable(Exception):
