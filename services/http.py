@@ -80,9 +80,10 @@ def download(
     url: str, path: Path, verify: Callable[[Path], None] | None = None, **options: Any
 ) -> None:
     """Save a reply as `path`, which appears only once it is whole and `verify` has not raised."""
-    limits = {"deadline_seconds": DOWNLOAD_DEADLINE_SECONDS, "max_bytes": MAX_DOWNLOAD_BYTES}
+    options.setdefault("deadline_seconds", DOWNLOAD_DEADLINE_SECONDS)
+    options.setdefault("max_bytes", MAX_DOWNLOAD_BYTES)
     with replacing(path) as partial:
-        with stream(url, **limits | options) as reply, partial.open("wb") as file:
+        with stream(url, **options) as reply, partial.open("wb") as file:
             file.writelines(reply.chunks)
         if verify:
             verify(partial)
