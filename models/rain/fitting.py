@@ -12,7 +12,7 @@ from models.rain.pieces import Ints
 
 MEMORY_DAYS = 60
 HALF_LIVES_DAYS = (1, 4, 16)
-POWERS = (1.0, 0.5)
+POWER = 0.75  # by cross-validation on the training years of Hong Kong and Cubatão
 # The day before has a term for gauges whose day is offset from the catalogue's.
 LONG_TERMS = ["the day", "the day before", *(f"{d}-day half-life" for d in HALF_LIVES_DAYS)]
 PAPER_TERMS = [*(f"r{day}" for day in range(len(DECAY))), "LSI"]
@@ -55,7 +55,7 @@ def fit_rising(features: Floats, slid: Flags, weight: Floats, ridge: float = 1.0
     return Logistic(float(beta[0] - weights @ centre), weights, -loss(beta, 0)[0])
 
 
-def fit_long_memory(windows: Floats, counts: Ints, weight: Floats, power: float) -> RainModel:
+def fit_long_memory(windows: Floats, counts: Ints, weight: Floats) -> RainModel:
     """Each row of `windows` is a day's rain and that before it, over the scale.
 
     A day weighs as the square root of its landslides, so that bad days count and no one storm
@@ -63,26 +63,9 @@ def fit_long_memory(windows: Floats, counts: Ints, weight: Floats, power: float)
     """
     age = np.arange(MEMORY_DAYS)
     kernels = np.array([age == 0, age == 1, *(0.5 ** (age / d) for d in HALF_LIVES_DAYS)], float)
-    features = (windows @ kernels.T) ** power
+    features = (windows @ kernels.T) ** POWER
     fit = fit_rising(features, counts > 0, weight * np.sqrt(np.maximum(counts, 1)))
-    return RainModel(fit.intercept, kernels, fit.weights, 0.0, power)
-
-
-def best_power(windows: Floats, counts: Ints, weight: Floats, day: Ints) -> float:
-    """The power that best ranks the landslides of later days, when fitted on the earlier ones."""
-
-    def ranking(power: float, cut: float) -> float:
-        early, slid = day <= cut, counts > 0
-        if min(np.bincount(2 * early + slid, minlength=4)) == 0:
-            return 0.0
-        model = fit_long_memory(windows[early], counts[early], weight[early], power)
-        index = model.window_term(windows)
-        quiet = np.sort(index[~early & ~slid])
-        beaten = np.searchsorted(quiet, index[~early & slid]) / len(quiet)
-        return float(np.average(beaten, weights=counts[~early & slid]))
-
-    cuts = np.quantile(day[counts > 0], [0.4, 0.6, 0.8])
-    return max(POWERS, key=lambda power: sum(ranking(power, cut) for cut in cuts))
+    return RainModel(fit.intercept, kernels, fit.weights, 0.0, POWER)
 
 
 def fit_lsi_weight(landslide_lsi: Floats, ground_lsi: Floats) -> float:

@@ -29,8 +29,7 @@ Method = Callable[[Samples, Sites, Ground], Fitted]
 
 
 def long_memory(samples: Samples, sites: Sites, ground: Ground) -> Fitted:
-    days = samples.windows, samples.counts, samples.weight
-    model = fitting.fit_long_memory(*days, fitting.best_power(*days, samples.day))
+    model = fitting.fit_long_memory(samples.windows, samples.counts, samples.weight)
     lsi = sites.lsi[_rows_of(sites, samples) >= 0]
     fitted = len(lsi) >= MIN_SITES
     weight = fitting.fit_lsi_weight(lsi, sites.ground_lsi) if fitted else None
