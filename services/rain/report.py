@@ -56,5 +56,7 @@ def overlaid(station: Station, stated: Station | None) -> Station:
 def station_key(name: str) -> str:
     """The same for names that differ only as typing or a spreadsheet makes them differ."""
     key = " ".join(unicodedata.normalize("NFKC", name).casefold().split()).rstrip(".")
+    if re.fullmatch(r"[1-9]\d{0,2}(\.\d{3})+", key):  # with points between its thousands
+        return key.replace(".", "")
     digits = re.fullmatch(r"0*(\d+)(\.0)?", key)
     return digits[1] if digits else key

@@ -1,5 +1,6 @@
 """Gathering the rows that a reader found into one report for each station."""
 
+import re
 from collections import defaultdict
 from dataclasses import dataclass, field, replace
 
@@ -21,6 +22,9 @@ NO_TIME = -1
 FIRST_DATE, LAST_DATE = np.datetime64("1700-01-01"), np.datetime64("2999-12-31")
 # The clocks going back repeat an hour's rows, which is well below this share of a file.
 _REPEATED_SHARE = 0.2
+# 50,548 and 50 548.00, but not 50.548 or 1.234.567, which some agencies use as they stand.
+_GROUPED = re.compile(r"[1-9]\d{0,2}([, '’]\d{3})+([.,]00?)?|\d{4,}[.,]00?")
+_SCIENTIFIC = re.compile(r"([1-9])[.,](\d+)E\+(\d\d?)", re.IGNORECASE)
 
 
 @dataclass
@@ -104,9 +108,19 @@ class Gathered:
 
 
 def clean_name(name: str) -> str:
-    """On one line, and without the apostrophe that an export puts before a formula."""
+    """On one line, and without what a spreadsheet or an export does to a number or a formula."""
     printable = "".join(letter if letter.isprintable() else " " for letter in name)
     name = " ".join(printable.split())
+    if _GROUPED.fullmatch(name):
+        return re.sub(r"\D", "", re.sub(r"[.,]00?$", "", name))
+    if written := _SCIENTIFIC.fullmatch(name):
+        digits, exponent = written[1] + written[2], int(written[3])
+        if len(digits) <= exponent or digits[exponent + 1 :].strip("0"):
+            raise InputError(
+                f"the station {name} is a number that a spreadsheet has rounded: "
+                "format the station numbers as text, and type them again"
+            )
+        return digits[: exponent + 1]
     return name[1:] if name.startswith(("'=", "'+", "'-", "'@")) else name
 
 

@@ -220,3 +220,25 @@ def test_the_installed_commands_work_in_any_locale_and_time_zone(office):
     assert b"no position" in run("import", "r.csv", zone="Pacific/Kiritimati").stderr
     exported = run("export", zone="America/Los_Angeles").stdout.decode()
     assert exported == "station,date,rain_mm,status\n汶川,2024-03-31,7.5,ok\n"
+
+
+@pytest.mark.parametrize("written", ["50,548", "50 548", "50,548.00", "5.0548E+04", "5,05480E+04"])
+def test_a_station_number_is_the_same_however_a_spreadsheet_shows_it(office, written):
+    for day, name in (("2020-01-01", written), ("2020-01-02", "50548")):
+        path = office.drop("wide.csv", f"date;{name};50632\n{day};1;2\n")
+        office.command("import", path, "--unit", "mm")
+    assert [station.name for station in office.stations()] == ["50548", "50632"]
+
+
+def test_a_station_number_with_points_between_its_thousands_is_the_known_station(office):
+    for name in ("50548", "50.548"):
+        office.command(
+            "import", office.drop("wide.csv", f"date;{name}\n2020-01-01;1\n"), "--unit", "mm"
+        )
+    assert [station.name for station in office.stations()] == ["50548"]
+
+
+def test_a_station_number_that_a_spreadsheet_has_rounded_is_refused(office):
+    path = office.drop("wide.csv", "date,5.05E+04,5.06E+04\n2020-01-01,1,2\n")
+    with pytest.raises(InputError, match="rounded"):
+        office.command("import", path, "--unit", "mm")
