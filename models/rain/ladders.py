@@ -8,6 +8,7 @@ from models.rain.hazard import Floats
 from models.rain.pieces import LSI_STEPS, Ints
 
 _LEAST_RUNG = 1e-9  # halving could not get below a smaller one in floating point
+_UNBOUNDED = 1e3  # a rain term that passes any threshold
 
 
 @njit(cache=True, nogil=True)
@@ -15,13 +16,18 @@ def score_zones(
     zones: tuple[Ints, Ints],
     ladders: tuple[Ints, Floats, Ints, float],
     rain: tuple[Floats, Floats],
+    gaps: tuple[NDArray[np.int32], Floats, int, int],
     climate: tuple[Floats, NDArray[np.int16], Ints],
     factor: Floats,
     constants: tuple[float, float, float],
     thresholds: Floats,
     first_day: int,
 ) -> tuple[Floats, Floats, Ints]:
-    """The index, the raising and sustaining scores, and the lead piece: see `ZoneDays`."""
+    """The index, the raising and sustaining scores, and the lead piece: see `ZoneDays`.
+
+    While the model remembers an unknown day, a level's minimum rain alone sustains it.
+    """
+    whole_days, unseen_mm, days_to_fall, memory_days = gaps
     (zone_start, needed), (effective_mm, rain_term) = zones, rain
     ladder_start, ladder, cells_above, _ = ladders
     (minimum_mm, source, period), (intercept, power, exit_share) = climate, constants
@@ -57,8 +63,12 @@ def score_zones(
                     wet = False
                     for piece in range(first, last):
                         minimum = minimum_mm[source[piece, day], period[day], level] * share
-                        is_wet = effective_mm[piece, day] >= minimum
-                        term[piece] = rain_term[piece, day] * gain if is_wet else -np.inf
+                        mm, own = effective_mm[piece, day], rain_term[piece, day] * gain
+                        if leaving and days_to_fall <= whole_days[piece, day] < memory_days:
+                            mm += unseen_mm[min(whole_days[piece, day], len(unseen_mm) - 1)]
+                            own = _UNBOUNDED
+                        is_wet = mm >= minimum
+                        term[piece] = own if is_wet else -np.inf
                         wet |= is_wet
                     if not wet:
                         break

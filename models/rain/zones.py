@@ -14,6 +14,13 @@ from models.rain.pieces import LSI_STEPS, Ints
 
 Levels = NDArray[np.int8]  # 0 green to 3 red
 
+# A level can fall after this many whole days, which hold 98 % of effective rainfall's weight.
+# It must then be unsustained even if each unknown day before them had WORST_DAY_MM.
+WHOLE_DAYS_TO_FALL = 3
+WORST_DAY_MM = 500.0
+_UNSEEN_MM = WORST_DAY_MM * np.r_[np.cumsum(DECAY[::-1])[::-1], 0]  # by whole days in a row
+_UNSEEN_MM[:WHOLE_DAYS_TO_FALL] = 0
+
 
 @dataclass(frozen=True)
 class Rule:
@@ -21,6 +28,7 @@ class Rule:
     thresholds: Floats  # log-odds for yellow, orange and red
     exit_share: float  # a level is sustained by this share of the rain that would raise it
     silent_hold_days: int
+    gaps_hold: bool = True  # missing rain can keep a level from falling
 
 
 @dataclass(frozen=True)
@@ -39,8 +47,8 @@ class PieceHazard:
     rain: PieceRain
     effective_mm: Floats
     rain_term: Floats
-    recent_whole: Flags  # the days of effective rainfall are all known
-    memory_whole: Flags  # so are all that the model remembers
+    whole_days: NDArray[np.int32]  # in a row, up to this one
+    settled: Flags  # enough is known for a level to fall
     gap: Flags  # one of the recent days is missing, though a source was in service
 
 
@@ -53,7 +61,7 @@ class ZoneDays:
 
     index: Floats  # the log-odds that the zone's minimum area reaches; NaN with no rain figure
     raising: Floats  # [level]: the same on ground with that level's minimum rain
-    sustaining: Floats  # [level]: the same again, with rain taken at its exit share
+    sustaining: Floats  # [level]: the same again, at its exit share, and with gaps at their worst
     lead: Ints  # the piece that weighs most; -1 for a zone with no cells
     complete: Flags
     awaited: Flags
@@ -65,14 +73,14 @@ class ZoneDays:
 def piece_hazard(rain: PieceRain, climate: Climate, model: RainModel) -> PieceHazard:
     # How a total over several days fell is unknown, and that still matters the day after.
     shared = any_within(rain.kind >= Kind.SHARED, 2)
-    since_unknown = days_since(~rain.whole)
+    whole_days = days_since(~rain.whole)
     return PieceHazard(
         rain=rain,
         effective_mm=weighted_rain(rain.mm, DECAY),
         rain_term=model.rain_term(rain.mm, climate.scale_mm[rain.source, climate.period]),
-        recent_whole=(since_unknown >= len(DECAY)) & ~shared,
-        memory_whole=since_unknown >= model.memory_days,
-        gap=any_within(rain.served & ~rain.whole, len(DECAY)),
+        whole_days=whole_days,
+        settled=(whole_days >= WHOLE_DAYS_TO_FALL) & ~shared,
+        gap=any_within(rain.served & ~rain.whole, WHOLE_DAYS_TO_FALL),
     )
 
 
@@ -94,6 +102,7 @@ def judge_zones(
         (ground.zone_start, ground.needed_cells),
         (ground.ladder_start, ladder, ground.cells_above, model.lsi_weight / LSI_STEPS),
         (hazard.effective_mm, hazard.rain_term),
+        (hazard.whole_days, _UNSEEN_MM, WHOLE_DAYS_TO_FALL, model.memory_days * rule.gaps_hold),
         (climate.minimum_mm, rain.source, climate.period),
         factor,
         (model.intercept, model.power, rule.exit_share),
@@ -107,16 +116,14 @@ def judge_zones(
     def widely(flag: Flags) -> Flags:
         return _cells(ground.zone, ground.cells, flag, len(index)) >= ground.needed_cells[:, None]
 
-    # Below every minimum, the level is green whatever fell on a missing day long ago.
-    exit_mm = climate.minimum_mm[..., 0].min() * rule.exit_share * factor[ground.zone]
-    settled = hazard.recent_whole & (hazard.memory_whole | (hazard.effective_mm < exit_mm))
+    complete = anywhere(hazard.settled) & ~widely(rain.served & ~hazard.settled)
     index[~anywhere(rain.kind != Kind.MISSING)] = np.nan
     return ZoneDays(
         index=index,
         raising=scores[0],
         sustaining=scores[1],
         lead=lead,
-        complete=anywhere(settled) & ~widely(rain.served & ~settled),
+        complete=complete | (not rule.gaps_hold),
         awaited=widely(rain.awaited),
         reported=anywhere(rain.kind >= Kind.PARTIAL),
         handed=widely(rain.handed),

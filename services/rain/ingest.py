@@ -8,11 +8,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 from sqlalchemy import Connection
 
-from services.rain.blocks import (
-    DAYS,
-    INTERVALS,
-    Readings,
-)
+from services.rain.blocks import DAYS, INTERVALS, Readings
 from services.rain.intervals import (
     NEIGHBOUR_DAYS,
     READING_SLACK_MINUTES,
@@ -23,19 +19,12 @@ from services.rain.intervals import (
 )
 from services.rain.judging import judge_gauge, judge_model
 from services.rain.merge import one_per_key
-from services.rain.record import date_of, day_number
+from services.rain.record import HABIT_FIGURES, date_of, day_number
 from services.rain.report import Receipt as Receipt
 from services.rain.report import Report, overlaid, station_key
 from services.rain.writer import BlockWriter
-from services.store.rain import (
-    DAY_MINUTES,
-    Station,
-    Status,
-    all_stations,
-    save_stations,
-)
+from services.store.rain import DAY_MINUTES, Station, Status, all_stations, save_stations
 
-PARTIAL_DAYS_NOTED = 3
 MOVED_DEGREES = 0.05
 
 
@@ -78,7 +67,7 @@ def store_reports(db: Connection, reports: Sequence[Report], receipt: Receipt) -
         merged, changed = days.add(station.name, new)
         if station.kind == "gauge" and len(changed) and _never_finishes(merged):
             stored.notes.append(
-                f"{station.name} sends each total before its day has ended, so no level can fall "
+                f"{station.name} sends each total before its day has ended, so levels fall late "
                 "there. Set its day_ends, such as 09:00, or send each total again afterwards"
             )
         if _is_refreshed(station, new, changed):
@@ -145,8 +134,8 @@ def _add_timed(
 
 
 def _never_finishes(days: Readings) -> bool:
-    latest = days["status"][-PARTIAL_DAYS_NOTED:]
-    return len(latest) == PARTIAL_DAYS_NOTED and bool((latest == Status.PARTIAL).all())
+    latest = days["status"][-HABIT_FIGURES:]
+    return len(latest) == HABIT_FIGURES and bool((latest == Status.PARTIAL).all())
 
 
 def _is_refreshed(station: Station, new: Readings, changed: Readings) -> bool:

@@ -3,17 +3,19 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 from datetime import date, timedelta
+from functools import cached_property
 
 import numpy as np
 from numpy.typing import NDArray
 from sqlalchemy import Connection
 
 from services.rain.blocks import DAYS, read_blocks
-from services.store.rain import Station, Status, all_stations
+from services.store.rain import DAY_MINUTES, Station, Status, all_stations
 
 EPOCH = date(1970, 1, 1)
 WHOLE_DAY = (Status.OK, Status.TRACE, Status.EXTREME, Status.MODEL)
 NO_FIGURE = (Status.MISSING, Status.FAILED_QC, Status.FUTURE)
+HABIT_FIGURES = 3
 
 
 def day_number(day: date) -> int:
@@ -43,7 +45,27 @@ class RainRecord:
     @property
     def whole_day(self) -> NDArray[np.bool_]:
         """Where `mm` is one finished day's rain: no lower bound, forecast or longer total."""
-        return status_in(self.status, WHOLE_DAY)
+        whole = status_in(self.status, WHOLE_DAY)
+        for row in np.flatnonzero(self.early_by_habit.any(axis=1)):
+            newest = np.flatnonzero(~np.isnan(self.mm[row]))[-1]
+            whole[row, :newest] |= self.early_by_habit[row, :newest]
+        return whole
+
+    @cached_property
+    def early_by_habit(self) -> NDArray[np.bool_]:
+        """Part-day totals of a daily gauge that never sends them again.
+
+        Such a total is all that the gauge has to say of its day, once it has sent a later one.
+        """
+        partial = self.status == Status.PARTIAL
+        habit = np.zeros(partial.shape, bool)
+        for row in np.flatnonzero(partial.sum(axis=1) >= HABIT_FIGURES):
+            station = self.stations[row]
+            if station.kind == "gauge" and station.step_minutes in (None, DAY_MINUTES):
+                days = np.flatnonzero(~np.isnan(self.mm[row]))
+                runs = np.convolve(partial[row, days], np.ones(HABIT_FIGURES))[: len(days)]
+                habit[row, days] = runs == HABIT_FIGURES
+        return habit
 
 
 def load_rain(

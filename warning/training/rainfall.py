@@ -65,12 +65,11 @@ def train_rainfall(
     held_out, yardstick = auc(slid, index), auc(slid, samples.yardstick)
 
     say("Setting the levels")
-    unset = replace(basis.rule, model=fitted.model, thresholds=np.full(len(days_a_year), np.nan))
+    # Gaps prolong holds. Counted against the accepted days, they would raise the thresholds.
+    unset = replace(basis.rule, model=fitted.model, thresholds=np.full(3, np.nan), gaps_hold=False)
     trained = replace(basis, rule=unset, model_id="new")
     first, last = samples.day.min(), samples.day.max()
     zones = zone_days(trained, past)
-    # Gaps prolong holds. Counted against the accepted days, they would raise the thresholds.
-    zones = replace(zones, complete=np.ones_like(zones.complete))
     counted = ~np.isnan(zones.index) & (np.arange(len(past.days)) >= first)
     rule = replace(
         trained.rule, thresholds=_thresholds(zones, trained.rule, past, counted, days_a_year)

@@ -6,7 +6,7 @@ import numpy as np
 
 from models.rain.fitting import MEMORY_DAYS
 from models.rain.handover import Flags
-from models.rain.hazard import Floats
+from models.rain.hazard import DECAY, Floats
 from models.rain.pieces import LSI_STEPS, UNKNOWN_LSI, Ints
 from services.files.catalogues import Catalogue
 from warning.hindcast.landslides import Landslides
@@ -57,7 +57,8 @@ def draw_samples(untrained: Basis, past: Past, landslides: Landslides) -> Sample
         day += chunk.overlap
         zone = place if landslides.by_zone else index.argmax(axis=0)[day]
         piece = chunk.zones.lead[zone, day]
-        whole = (piece >= 0) & chunk.hazard.recent_whole[piece, day]
+        whole = (piece >= 0) & chunk.hazard.settled[piece, day]
+        whole &= chunk.hazard.whole_days[piece, day] >= len(DECAY)
         place, day, zone, piece = place[whole], day[whole], zone[whole], piece[whole]
 
         scale = chunk.climate.scale_mm[rain.source[piece, day], chunk.climate.period[day]]

@@ -73,7 +73,7 @@ def test_the_daemon_uses_the_trained_model_and_a_dry_day_stays_green(valley, tra
     assert valley.zones()["West"] == ("green", "current")
 
 
-def test_gaps_in_the_record_do_not_raise_the_thresholds(valley, train, slopewatch):
+def test_gaps_in_the_record_do_not_raise_the_thresholds(valley, train, slopewatch, hindcast):
     path = catalogue(valley, SOAKED + RAIN)
     whole = train(path)
     gaps = (RAIN == 0) & (np.arange(DAYS) % 9 == 0)
@@ -84,9 +84,16 @@ def test_gaps_in_the_record_do_not_raise_the_thresholds(valley, train, slopewatc
     for each in (valley, gappy):
         each.report(WEST, storm)
     assert gappy.assess().level == valley.assess().level > Level.GREEN
-    for level in ("yellow", "orange", "red"):
-        wanted = whole["levels"][level]["threshold"]
-        assert card["levels"][level]["threshold"] == pytest.approx(wanted, abs=1)
+
+    def days_over_thresholds(each, levels):
+        """The two models' log-odds are on different scales, so their days are compared."""
+        rows, _ = hindcast(each.folder, "2014-01-01", LAST)
+        index = np.array([float(row["index"] or "nan") for row in rows[::2]])
+        return [(index >= level["threshold"]).sum() for level in levels.values()]
+
+    wanted = days_over_thresholds(valley, whole["levels"])
+    found = days_over_thresholds(gappy, card["levels"])
+    assert found == pytest.approx(wanted, rel=0.25, abs=3)
 
 
 def test_nothing_after_until_has_a_part(valley, train):

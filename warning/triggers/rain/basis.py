@@ -136,22 +136,25 @@ def record_percentiles(context: Context, basis: Basis, days: Days) -> Floats:
     first, last = days[[0, -1]].astype("datetime64[M]")
     with context.store.read() as db:
         marker = history_marker(db, last.item())
-    names = tuple(station.name for station in basis.stations)
-    return _percentiles(context.store, marker, names, first, last, basis.settings)
+    # Without their times of receipt, which would empty the cache at every reading.
+    stations = tuple(
+        Station(s.name, kind=s.kind, step_minutes=s.step_minutes) for s in basis.stations
+    )
+    return _percentiles(context.store, marker, stations, first, last, basis.settings)
 
 
 @lru_cache(maxsize=2)
 def _percentiles(
     store: Store,
     _marker: int,
-    names: tuple[str, ...],
+    stations: tuple[Station, ...],
     first: np.datetime64,
     last: np.datetime64,
     settings: RainHazardConfig,
 ) -> Floats:
     cutoffs = np.arange(first, last + 1).astype("datetime64[D]")
     with store.read() as db:
-        record = load_rain(db, None, cutoffs[-1].item(), [Station(name) for name in names])
+        record = load_rain(db, None, cutoffs[-1].item(), stations)
     return percentiles_before(
         np.where(record.whole_day, record.mm, np.nan),
         np.searchsorted(record.days, cutoffs),

@@ -2,7 +2,7 @@
 
 A zone's *newest day* is the last whose readings are all in or overdue. It and the days after it
 count, up to the forecast horizon. An earlier day counts once, if it arrives late and is worse
-than it was known to be.
+than it was known to be. Beyond the horizon, an outlook of orange or red gives yellow.
 """
 
 from dataclasses import dataclass
@@ -27,9 +27,10 @@ _LEVELS, _DATA_STATES = list(Level), list(DataState)
 class Verdict:
     findings: list[Finding]  # in the order of the zones
     counted: Flags  # [zone, day]
+    watched: Flags  # [zone, day]: of those, the days beyond the horizon, which give yellow
     deciding: Ints  # [zone]: the counted day that is worst
     late: bool  # the worst level is of a day that is over and was not known in time
-    horizon: str  # the last day that counts anywhere
+    horizon: str  # the last day that counts in full anywhere
     # By date and zone, the level and sustained level of the recent days, where above green.
     judged: dict[str, dict[str, list[int]]]
 
@@ -41,8 +42,12 @@ def judge(situation: Situation, previous: Assessment | None) -> Verdict:
     source = np.where(zones.lead < 0, -1, situation.hazard.rain.source[zones.lead, day])
     ends = readings.ends[source, day]
     has_figure = ~np.isnan(zones.index)
-    recent = has_figure & (ends >= moment - settings.late_hours * HOUR)
-    recent &= ends - DAY <= moment + settings.warn_ahead_hours * HOUR
+    beyond = ends - DAY > moment + settings.warn_ahead_hours * HOUR
+    recent = has_figure & ~beyond & (ends >= moment - settings.late_hours * HOUR)
+    watched = beyond & has_figure & (situation.levels >= Level.ORANGE)
+    watched &= day <= situation.today + settings.outlook_days
+    highest = np.where(watched, Level.YELLOW, Level.RED)
+    levels = np.minimum(situation.levels, highest)
 
     newest = np.where(zones.reported & ~zones.awaited, day, 0).max(axis=1)
     # Had it come in time, its level would still be held.
@@ -50,16 +55,17 @@ def judge(situation: Situation, previous: Assessment | None) -> Verdict:
     recent |= has_figure & last_word
     known_level, known_sustains = _as_judged(situation, previous)
     worse = (situation.levels > known_level) | (situation.sustains > known_sustains)
-    counted = recent & ((day >= newest[:, None]) | worse)
-    level = np.where(counted, situation.levels, 0).max(axis=1)
-    sustains = np.where(counted, situation.sustains, 0).max(axis=1)
-    worst = counted & (situation.levels == level[:, None])
+    counted = watched | recent & ((day >= newest[:, None]) | worse)
+    level = np.where(counted, levels, 0).max(axis=1)
+    sustains = np.where(counted, np.minimum(situation.sustains, highest), 0).max(axis=1)
+    worst = counted & (levels == level[:, None])
     deciding = np.where(worst, zones.index, -np.inf).argmax(axis=1)
 
     newest_end = ends[rows, newest]
     fresh = newest_end >= moment - settings.stale_hours * HOUR
     stale_at, stale_forecast = _staleness(situation)
-    degraded = zones.degraded[rows, newest] | ~fresh | stale_forecast
+    next_awaited = zones.awaited[rows, np.minimum(newest + 1, day[-1])]
+    degraded = zones.degraded[rows, newest] | ~(fresh | next_awaited) | stale_forecast
     before = {found.zone: found.observed_at for found in previous.findings} if previous else {}
     outlooks = _outlooks(situation)
 
@@ -76,6 +82,8 @@ def judge(situation: Situation, previous: Assessment | None) -> Verdict:
         if observed_at and not fresh[zone]:
             observed_at = before.get(name) or observed_at
         why, figures = words.get(zone, ("No recent rain figure reaches this zone.", {}))
+        if watched[zone, deciding[zone]]:
+            why = f"{why[:-1]}; yellow until that day is nearer."
         findings.append(
             Finding(
                 zone=name,
@@ -96,9 +104,10 @@ def judge(situation: Situation, previous: Assessment | None) -> Verdict:
     return Verdict(
         findings=findings,
         counted=counted,
+        watched=watched,
         deciding=deciding,
         late=bool(worst_zones.any() and not in_time[worst_zones].any()),
-        horizon=str(readings.days[counted.any(axis=0)][-1:]),
+        horizon=str(readings.days[(counted & ~watched).any(axis=0)][-1:]),
         judged=_to_remember(situation, recent),
     )
 

@@ -6,7 +6,7 @@ from datetime import datetime
 import numpy as np
 from numpy.typing import NDArray
 
-from models.rain.handover import Kind, SourceRain
+from models.rain.handover import Flags, Kind, SourceRain
 from models.rain.hazard import DECAY, Floats, any_within
 from services.rain.record import load_rain
 from services.store.rain import Station, Status
@@ -35,7 +35,7 @@ class Readings:
     rain: SourceRain
     ends: Floats  # [source, day], with a last row of the region's own midnights
     fresh_until: Floats  # [source], with a last entry for no source at all
-    extreme: NDArray[np.bool_]
+    extreme: Flags
 
 
 def warm_up_days(basis: Basis) -> int:
@@ -45,12 +45,14 @@ def warm_up_days(basis: Basis) -> int:
     return remembered + settings.silent_hold_days + 1
 
 
-def read_rain(context: Context, basis: Basis, days: Days) -> tuple[SourceRain, NDArray[np.bool_]]:
-    """With nothing awaited, as at the end of each day; and which readings are extreme."""
+def read_rain(context: Context, basis: Basis, days: Days) -> tuple[SourceRain, Flags, Flags]:
+    """With nothing awaited, as at the end of each day; what is extreme; what is early by habit."""
     last = (days[-1] + LONGEST_TOTAL_DAYS).item()
     with context.store.read() as db:
         record = load_rain(db, days[0].item(), last, basis.stations)
     mm, kind = record.mm, _KINDS[record.status]
+    if record.early_by_habit.any():
+        kind[record.early_by_habit & record.whole_day] = Kind.OBSERVED
     for source, day in zip(*np.nonzero(kind == Kind.SHARED), strict=True):
         span = int(record.span_days[source, day])
         mm[source, day] /= span
@@ -61,7 +63,8 @@ def read_rain(context: Context, basis: Basis, days: Days) -> tuple[SourceRain, N
         earlier = earlier[kind[source, earlier] == Kind.MISSING]
         mm[source, earlier], kind[source, earlier] = mm[source, day], Kind.SHARED_UNREAD
     wanted = np.s_[:, : len(days)]
-    return _source_rain(basis, mm[wanted], kind[wanted]), record.status[wanted] == Status.EXTREME
+    rain = _source_rain(basis, mm[wanted], kind[wanted])
+    return rain, record.status[wanted] == Status.EXTREME, record.early_by_habit[wanted]
 
 
 def _source_rain(basis: Basis, mm: Floats, kind: NDArray[np.uint8]) -> SourceRain:
@@ -78,7 +81,7 @@ def read_present(context: Context, basis: Basis, days: Days, now: datetime) -> R
     """
     settings, moment = basis.settings, now.timestamp()
     filed = np.arange(days[0] - 2, days[-1] + 3)
-    stored, extreme = read_rain(context, basis, filed)
+    stored, extreme, early = read_rain(context, basis, filed)
     ends = _day_ends(context, basis.stations, filed)
     shift = np.rint((ends[-1, -1] - ends[:, -1]) / DAY).astype(int).clip(-2, 2)
     columns = np.arange(2, len(days) + 2) + shift[:, None]
@@ -86,14 +89,16 @@ def read_present(context: Context, basis: Basis, days: Days, now: datetime) -> R
     moved = np.arange(len(basis.stations))[:, None], columns[:-1]
     mm, kind, extreme = stored.mm[moved], stored.kind[moved], extreme[moved]
 
-    # Only a clock that has jumped back sees rain that has yet to fall.
+    # Only a clock that has jumped back sees rain that has yet to fall. But a gauge's date may be
+    # a day ahead of the region's, as when it is kept in UTC.
     until_end = ends[:-1] - moment
+    kind[early[moved] & (until_end > 0)] = Kind.PARTIAL
     unborn = (kind > Kind.PARTIAL) & (until_end > _CLOCK_SLACK)
-    unborn |= (kind == Kind.PARTIAL) & (until_end > DAY + _CLOCK_SLACK)
+    unborn |= (kind == Kind.PARTIAL) & (until_end > 2 * DAY)
     mm[unborn], kind[unborn] = np.nan, Kind.MISSING
 
     fresh_until = _fresh_until(basis, kind, ends[:-1], moment)
-    not_due = until_end > DAY - settings.stale_hours * HOUR
+    not_due = (until_end > DAY - settings.stale_hours * HOUR) | early[moved]
     awaited = not_due & (kind < Kind.OBSERVED) & (fresh_until >= moment)[:, None]
     rain = replace(_source_rain(basis, mm, kind), awaited=awaited)
     return Readings(days, rain, ends, np.r_[fresh_until, -np.inf], extreme)

@@ -6,6 +6,8 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
+import numpy as np
+
 from services.files.atomic import write_whole
 from services.store.sources import tell_operator
 from warning.assessment import Assessment, Finding, HazardMap, Picture, latest_assessment
@@ -150,7 +152,9 @@ def _chart(context: Context, situation: Situation, verdict: Verdict, path: Path)
 
 
 def _hazard_map(context: Context, situation: Situation, verdict: Verdict, path: Path) -> HazardMap:
-    write_hazard_map(path, situation, least_lsi_steps(situation, verdict.counted))
+    least = least_lsi_steps(situation, verdict.counted & ~verdict.watched)
+    least[:, 0] = np.minimum(least[:, 0], least_lsi_steps(situation, verdict.watched)[:, 1])
+    write_hazard_map(path, situation, least)
     return HazardMap(
         raster=context.relative(path),
         title="Rain hazard on slopes",

@@ -1,5 +1,6 @@
 """The live trigger with the policy, on a simulated clock. With no record, red needs 153 mm."""
 
+from dataclasses import replace
 from datetime import date, timedelta
 
 import numpy as np
@@ -83,15 +84,66 @@ def test_a_silent_gauge_holds_the_level_and_shows_no_data(valley):
         assert valley.zones()["West"] == ("red", "none")
 
 
-def test_a_missing_day_keeps_the_level_until_six_whole_days_are_in(valley):
+def test_a_missing_day_keeps_the_level_until_three_whole_days_are_in(valley):
     valley.report(WEST, [*DRY, 200])
     valley.assess()
     valley.next_morning({})
     seen = []
-    for _ in range(7):
+    for _ in range(4):
         valley.next_morning({WEST: 0})
         seen.append(valley.zones()["West"])
-    assert seen == [("red", "degraded")] * 5 + [("red", "current"), ("green", "current")]
+    assert seen == [("red", "degraded")] * 2 + [("red", "current"), ("green", "current")]
+
+
+@pytest.mark.parametrize(("gap", "level"), [(0, "green"), (np.nan, "yellow")])
+def test_a_gap_sustains_the_level_that_a_storm_on_that_day_would(valley, gap, level):
+    """At 19 mm a day, effective rainfall is 18 mm and yellow's exit 20. The gap may add 8."""
+    valley.report(WEST, [*DRY, 40])
+    valley.assess()
+    for mm in (gap, 19, 19, 19, 19):
+        valley.next_morning({WEST: mm})
+    assert valley.zones()["West"] == (level, "current")
+
+
+def test_a_gauge_with_no_history_reaches_its_all_clear(valley):
+    valley.report(WEST, [200])
+    valley.assess()
+    seen = [valley.zones()["West"]]
+    for _ in range(3):
+        valley.next_morning({WEST: 0})
+        seen.append(valley.zones()["West"])
+    assert seen == [("red", "current")] * 3 + [("green", "current")]
+
+
+@pytest.mark.parametrize("hour", [6, 9, 20])
+def test_a_gauge_that_only_ever_sends_todays_total_reaches_its_all_clear(valley, hour):
+    levels = []
+    for day, mm in enumerate([0] * 6 + [200] + [0] * 5):
+        for at in sorted({1, hour, 13, 23}):
+            valley.set_clock(TODAY + day * DAY, hour=at)
+            if at == hour:
+                valley.report(WEST, [mm], last=valley.today)
+            valley.assess()
+            assert day < 6 or valley.zones()["West"][1] == "current"
+        levels.append(valley.zones()["West"][0])
+    assert levels[5:] == ["green", "red", "red", "red", "yellow", "green", "green"]
+
+
+def test_the_last_total_of_such_a_gauge_stays_a_lower_bound_if_it_goes_silent(valley):
+    for day, mm in enumerate([0] * 6 + [40, 0, 0]):
+        valley.set_clock(TODAY + day * DAY)
+        valley.report(WEST, [mm], last=valley.today)
+        valley.assess()
+    for _ in range(3):
+        valley.next_morning({})
+    assert valley.zones()["West"] == ("yellow", "none")
+
+
+def test_a_total_dated_in_utc_counts_where_that_date_has_yet_to_start(tmp_path):
+    valley = Valley(tmp_path, timezone="America/Los_Angeles")
+    valley.set_clock(TODAY, hour=18)
+    valley.report(WEST, [*DRY, 200], last=TODAY + DAY)
+    assert valley.assess().level == Level.RED
 
 
 def test_a_silent_gauge_hands_its_cells_on_once_it_is_overdue(valley):
@@ -150,11 +202,14 @@ def test_gauges_outrank_a_model_until_they_fall_silent(valley):
     assert made.findings[0].why.startswith("200 mm modelled, not observed, for 15 Jul")
 
 
-def test_a_forecast_warns_a_day_ahead_and_beyond_that_is_an_outlook(valley):
+def test_a_forecast_warns_a_day_ahead_and_beyond_that_gives_yellow(valley):
     valley.report(WEST, DRY)
     valley.forecast(DRY, [0, 0, 200, 0])
     made = valley.assess()
-    assert made.level == Level.GREEN
+    assert (made.level, made.late, made.title) == (Level.YELLOW, False, "Heavy rain forecast")
+    assert made.findings[0].why.endswith("110 mm for red; yellow until that day is nearer.")
+    with rasterio.open(valley.context.state_dir / made.hazard_map.raster) as raster:
+        assert raster.read(1).max() == 1
     assert list(map(str, made.findings[0].outlook.values())) == ["green", "green", "red", "yellow"]
     valley.set_clock(TODAY + DAY, hour=1)
     made = valley.assess()
@@ -162,6 +217,32 @@ def test_a_forecast_warns_a_day_ahead_and_beyond_that_is_an_outlook(valley):
     assert made.title == "Heavy rain forecast"
     assert made.findings[0].why.startswith("200 mm forecast for 17 Jul")
     assert made.credits
+
+
+def test_an_outlook_counts_in_full_as_soon_as_it_is_within_the_horizon(tmp_path):
+    valley = Valley(tmp_path, "warn_ahead_hours = 38")
+    valley.forecast(DRY, [0, 0, 200, 0])
+    assert valley.assess().level == Level.YELLOW
+    valley.set_clock(TODAY, hour=11)
+    assert valley.assess().level == Level.RED
+
+
+def test_a_distant_outlook_of_yellow_warns_of_nothing(valley):
+    valley.forecast(DRY, [0, 0, 0, 50])
+    made = valley.assess()
+    assert (made.level, max(made.findings[0].outlook.values())) == (Level.GREEN, Level.YELLOW)
+
+
+def test_the_yellow_of_an_outlook_ends_after_its_storm_leaves_the_forecast(valley):
+    valley.forecast(DRY, [0, 0, 0, 200])
+    valley.assess()
+    seen = []
+    for _ in range(2):
+        valley.set_clock(valley.today + DAY)
+        valley.forecast(DRY, [0, 0, 0, 0])
+        valley.assess()
+        seen.append(valley.zones()["West"][0])
+    assert seen == ["yellow", "green"]
 
 
 def test_a_gauge_read_in_the_morning_does_not_hide_the_afternoons_forecast(valley):
@@ -179,7 +260,7 @@ def test_part_of_a_day_raises_a_level_and_never_lowers_one(valley):
     assert made.listings[0].rows[0] == ["Ridge", "15 Jul", "160 mm", "partial"]
     for day in range(1, 6):
         valley.set_clock(TODAY + day * DAY, hour=20)
-        valley.report(WEST, [0], last=valley.today)
+        valley.report(replace(WEST, step_minutes=60), [0], last=valley.today)
         valley.assess()
     assert valley.zones()["West"][0] == "red"
 
