@@ -1,4 +1,8 @@
-"""Splitting CSV text in NumPy, so that only the distinct cells of a column become strings."""
+"""Splitting CSV text in NumPy, so that only the distinct cells of a column become strings.
+
+The csv module takes three times as long. pandas gives no line numbers or row lengths, which are
+needed to name a bad row and to tell that a file is cut off.
+"""
 
 import itertools
 import re

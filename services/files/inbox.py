@@ -4,20 +4,17 @@ import fcntl
 import os
 import signal
 import time
-import uuid
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 
 from services.errors import SourceUnavailable
-from services.files.atomic import write_whole
 
 QUIET_SECONDS = 1.0
-REJECTED = "rejected"
 REASON_SUFFIX = ".rejected.txt"
 _IGNORED_ENDINGS = (".tmp", ".part", ".partial", ".filepart", ".crdownload", "~", REASON_SUFFIX)
-_IGNORED_NAMES = (REJECTED, "thumbs.db", "desktop.ini", "__macosx", "lost+found")
+_IGNORED_NAMES = ("thumbs.db", "desktop.ini", "__macosx", "lost+found")
 # A logger may never close its file, and some network file systems always claim a writer.
 STALLED_COPY_SECONDS = 300
 
@@ -74,19 +71,6 @@ def printable(path: Path) -> str:
 def reason_file(path: Path) -> Path:
     """Where the reason for rejecting `path` is written. `scan` passes over such files."""
     return path.with_name(path.name + REASON_SUFFIX)
-
-
-def reject(inbox: Path, paths: Iterable[Path], reason: str) -> Path:
-    """Move files or folders into a new folder under `rejected`, with the reason; return it."""
-    paths = list(paths)
-    folder = inbox / REJECTED / f"{paths[0].name[:100]}-{uuid.uuid4().hex[:8]}"
-    write_whole(folder / "reason.txt", reason + "\n")
-    for path in paths:
-        target = folder / path.relative_to(inbox)
-        target.parent.mkdir(parents=True, exist_ok=True)
-        with suppress(FileNotFoundError):
-            path.rename(target)
-    return folder
 
 
 def _walk(folder: Path) -> Iterator[InboxFile]:

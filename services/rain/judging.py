@@ -4,18 +4,11 @@ from datetime import timedelta
 
 import numpy as np
 
-from services.rain.blocks import (
-    Readings,
-)
-from services.rain.intervals import (
-    READING_SLACK_MINUTES,
-)
+from services.rain.blocks import Readings
+from services.rain.intervals import READING_SLACK_MINUTES
 from services.rain.record import day_number, status_in
 from services.rain.report import Receipt
-from services.store.rain import (
-    Station,
-    Status,
-)
+from services.store.rain import Station, Status
 
 _PROMPT = timedelta(minutes=READING_SLACK_MINUTES)
 _SETTLED = (Status.OK, Status.TRACE, Status.INCOMPLETE)

@@ -75,13 +75,13 @@ class OpenMeteo:
 
     def recent(self, points: Sequence[Station], now: datetime) -> list[Report]:
         days = {"past_days": PAST_DAYS, "forecast_days": DAYS_AHEAD + 1}
-        return self._ask(f"{self.url.rstrip('/')}/v1/forecast", points, now, days, None)
+        return self._ask(f"{self.url}/v1/forecast", points, now, days, None)
 
     def history(
         self, points: Sequence[Station], first: date, last: date, now: datetime
     ) -> list[Report]:
         days = {"start_date": first.isoformat(), "end_date": last.isoformat()}
-        url = f"{self.archive_url.rstrip('/')}/v1/archive"
+        url = f"{self.archive_url}/v1/archive"
         return self._ask(
             url, points, now, days, _DEADLINES_PER_ARCHIVE_REQUEST * http.DEADLINE_SECONDS
         )

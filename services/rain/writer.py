@@ -4,19 +4,10 @@ from typing import Any
 
 from sqlalchemy import Connection
 
-from services.rain.blocks import (
-    Readings,
-    Series,
-    changed_blocks,
-    read_blocks,
-)
+from services.rain.blocks import Readings, Series, changed_blocks, read_blocks
 from services.rain.merge import merge
 from services.rain.report import Receipt
-from services.store.rain import (
-    rain_blocks,
-    rain_revisions,
-    upsert_rows,
-)
+from services.store.rain import rain_blocks, rain_revisions, upsert_rows
 
 
 class BlockWriter:

@@ -5,9 +5,8 @@ from typing import Annotated, Literal, Self
 from pydantic import Field, PositiveFloat, model_validator
 
 from warning.config.rain_hazard import RainHazardConfig
-from warning.config.section import ConfigPath, Section
+from warning.config.section import BaseUrl, ConfigPath, Section
 
-Url = Annotated[str, Field(pattern=r"^https?://\S+$")]
 SourceName = Annotated[str, Field(pattern=r"^[\w-]{1,40}$")]
 
 
@@ -33,14 +32,14 @@ class InboxFormat(TableSettings):
 
 class TableSource(TableSettings):
     name: SourceName
-    url: Url  # may hold {start}, {end} and {key}
+    url: str = Field(pattern=r"^https?://\S+$")  # may hold {start}, {end} and {key}
     past_days: int = Field(35, ge=1)
     poll_seconds: PositiveFloat = 900
 
 
 class GhcnConfig(Section):
     stations: list[Annotated[str, Field(pattern=r"^[A-Z]{2}[\w-]{9}$")]] = Field(min_length=1)
-    url: Url = "https://www.ncei.noaa.gov/pub/data/ghcn/daily"
+    url: BaseUrl = "https://www.ncei.noaa.gov/pub/data/ghcn/daily"
     poll_seconds: PositiveFloat = 86400
 
 
@@ -51,8 +50,8 @@ class Point(Section):
 
 class OpenMeteoConfig(Section):
     points: list[Point] = Field(min_length=1, max_length=400)
-    url: Url = "https://api.open-meteo.com"
-    archive_url: Url = "https://archive-api.open-meteo.com"
+    url: BaseUrl = "https://api.open-meteo.com"
+    archive_url: BaseUrl = "https://archive-api.open-meteo.com"
     history_years: int = Field(10, ge=0, le=80)
     poll_seconds: PositiveFloat = 3600
 

@@ -25,10 +25,3 @@ def test_a_file_that_grows_or_is_held_open_is_still_arriving(tmp_path, monkeypat
         listing = inbox.scan(tmp_path)
     assert names(listing.settled) == ["whole"]
     assert sorted(names(listing.arriving)) == ["growing", "stalled"]
-
-
-def test_rejected_files_are_kept_with_the_reason_and_not_listed(tmp_path):
-    (tmp_path / "a").write_text("x")
-    folder = inbox.reject(tmp_path, [tmp_path / "a"], "no CRS")
-    assert ((folder / "a").read_text(), (folder / "reason.txt").read_text()) == ("x", "no CRS\n")
-    assert inbox.scan(tmp_path).settled == []

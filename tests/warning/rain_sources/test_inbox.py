@@ -175,3 +175,21 @@ def test_swapped_coordinates_are_pointed_out(office):
     office.context = small_region(office.folder, toml, now=lambda: office.time)
     office.feed("a.csv", HEADER + "Ridge,2024-07-14,3,73.35,34.55\n")
     assert "swapped" in office.notes()[0]
+
+
+def test_days_hours_corrections_and_files_are_stored_on_postgresql(office, postgres_url):
+    office.configure(f'[rainfall]\ninbox = "inbox"\n[store]\nurl = "{postgres_url}"\n')
+    header = "station,date,rain_mm,latitude,longitude\n"
+    hours = "".join(f"Ford,2024-07-13 {hour:02}:30,1,34.6,73.4\n" for hour in range(24))
+    office.feed("hours.csv", header + hours)
+    office.feed("bad.csv", "nothing of use")
+    for mm in (7, 12.5):
+        office.feed("days.csv", f"{header}Ridge,1960-07-14,{mm},34.5,73.3\n")
+    (office.folder / "inbox/hours.csv").unlink()
+    office.poll()
+    assert office.rain() == {
+        ("Ford", "2024-07-13"): (24, "ok"),
+        ("Ridge", "1960-07-14"): (12.5, "ok"),
+    }
+    assert office.command("export", "--revisions").stdout.count("Ridge,1960-07-14") == 2
+    assert [note.split("\n")[0] for note in office.notes()] == ["Rain file rejected: bad.csv"]

@@ -85,4 +85,4 @@ def _read(settings: GhcnConfig, name: str, listed: StationList) -> StationFile:
 
 def _get(settings: GhcnConfig, path: str) -> bytes:
     seconds = _DEADLINES_PER_FILE * http.DEADLINE_SECONDS
-    return http.fetch(f"{settings.url.rstrip('/')}/{path}", deadline_seconds=seconds).body
+    return http.fetch(f"{settings.url}/{path}", deadline_seconds=seconds).body

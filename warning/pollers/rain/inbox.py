@@ -11,11 +11,7 @@ from services.rain.station_files import StationFile, read_station_file
 from services.rain.station_list import StationList, read_station_list
 from warning.context import Context
 from warning.pollers.rain.folders import poll_folder
-from warning.pollers.rain.receipts import (
-    listed_gauges,
-    rain_settings,
-    table_options,
-)
+from warning.pollers.rain.receipts import listed_gauges, rain_settings, table_options
 
 NAME = "rain-inbox"
 
