@@ -1,6 +1,8 @@
 PYTHON ?= python3
 BIN := .venv/bin
 INSTALL := $(BIN)/pip install --quiet --disable-pip-version-check --constraint ops/constraints.txt
+# As pip does for an ordinary install, so that commands start as quickly.
+COMPILE := @$(BIN)/python -m compileall -q warning services models
 
 .PHONY: install demo test lint bench soak
 
@@ -31,8 +33,10 @@ $(BIN)/pip:
 
 .venv/installed: pyproject.toml ops/constraints.txt | $(BIN)/pip
 	$(INSTALL) --editable .
+	$(COMPILE)
 	@touch $@
 
 .venv/installed-%: pyproject.toml ops/constraints.txt | $(BIN)/pip
 	$(INSTALL) --editable '.[$*]'
+	$(COMPILE)
 	@touch $@

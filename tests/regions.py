@@ -5,6 +5,7 @@ keys before it opens others. Further keywords, such as `now`, go to the Context.
 """
 
 import math
+import os
 from functools import cache
 
 import geopandas
@@ -105,8 +106,10 @@ def mirrored_region(folder, cells, zones=100, extra_toml="", source=None, **cont
 def mirrored_dem(path, cells, source=None):
     """A square of 30 m cells whose north-west corner is near 32 N 103 E.
 
-    `source` is any DEM of about 30 m. Without one, Matplotlib's sample of Tennessee is used.
+    `source` is any DEM of about 30 m. Without one it is SLOPEWATCH_BENCH_DEM, or else
+    Matplotlib's sample of Tennessee.
     """
+    source = source or os.environ.get("SLOPEWATCH_BENCH_DEM")
     side = round(math.sqrt(cells))
     grid = Grid("EPSG:32648", 311_000.0, 3_542_000.0, 30.0, side, side)
     if not path.exists():

@@ -31,10 +31,16 @@ def weighted_rain(daily_mm: Floats, weights: Floats) -> Floats:
     return total
 
 
+@njit(cache=True, nogil=True)
 def days_since(flag: NDArray[np.bool_]) -> NDArray[np.int32]:
-    """Days since `flag` last held along the last axis; a million if it never has."""
-    day = np.arange(flag.shape[-1], dtype=np.int32)
-    return day - np.maximum.accumulate(np.where(flag, day, np.int32(-(10**6))), axis=-1)
+    """For each row and day, the days since `flag` last held; a million or more if it never has."""
+    since = np.empty(flag.shape, np.int32)
+    for row in range(len(flag)):
+        last = -(10**6)
+        for day in range(flag.shape[1]):
+            last = day if flag[row, day] else last
+            since[row, day] = day - last
+    return since
 
 
 def any_within(flag: NDArray[np.bool_], days: int) -> NDArray[np.bool_]:

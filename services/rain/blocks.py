@@ -71,7 +71,7 @@ def read_blocks(
     pieces, wanted = defaultdict(list), list(names)
     for start in range(0, len(wanted), _NAMES_PER_QUERY):
         batch = wanted[start : start + _NAMES_PER_QUERY]
-        for name, readings in db.execute(query.where(columns.station.in_(batch))):
+        for name, readings in db.execute(query.where(columns.station.in_(batch))).all():
             pieces[name].append(readings)
     return {name: np.frombuffer(b"".join(pieces[name]), series.dtype) for name in wanted}
 

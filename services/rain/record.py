@@ -87,12 +87,15 @@ def load_rain(
 
     shape = len(stations), max(end - start + 1, 0)
     mm, status, span = np.full(shape, np.nan), np.zeros(shape, np.uint8), np.ones(shape, np.uint16)
-    limits = np.array([start, end + 1])
-    for row, station in enumerate(stations):
-        days = stored[station.name]
-        days = days[slice(*days["key"].searchsorted(limits))]
-        at = days["key"] - start
-        mm[row, at], status[row, at], span[row, at] = days["mm"], days["status"], days["span"]
+    # Joined as bytes: NumPy is slow to concatenate many small records.
+    every = np.frombuffer(
+        b"".join(stored[station.name].view(np.uint8).data for station in stations), DAYS.dtype
+    )
+    rows = np.repeat(np.arange(shape[0]), [len(stored[station.name]) for station in stations])
+    wanted = np.flatnonzero((every["key"] >= start) & (every["key"] <= end))
+    at = rows[wanted] * shape[1] + (every["key"][wanted] - start)
+    for values, field in ((mm, "mm"), (status, "status"), (span, "span")):
+        values.ravel()[at] = every[field][wanted]
     mm[status_in(status, NO_FIGURE)] = np.nan
     dates = np.arange(start, start + shape[1]).astype("datetime64[D]")
     return RainRecord(list(stations), dates, mm.round(3), status, span)

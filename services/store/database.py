@@ -1,5 +1,6 @@
 """Opening the database, and its transactions."""
 
+import weakref
 from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import Any
@@ -27,6 +28,7 @@ class Store:
             self.engine = create_engine(
                 url, hide_parameters=True, pool_pre_ping=True, connect_args=_postgres_options()
             )
+        weakref.finalize(self, self.engine.dispose)  # at exit too, which folds SQLite's log in
         try:
             with self.read() as db:
                 is_up_to_date = revision(db) == HEAD

@@ -139,7 +139,7 @@ def upsert_rows(db: Connection, table: Table, rows: list[dict[str, Any]]) -> Non
 
 def all_stations(db: Connection) -> list[Station]:
     """Sorted by name, including those with no position."""
-    stations = (Station(*row) for row in db.execute(select(rain_stations)))
+    stations = (Station(*row) for row in db.execute(select(rain_stations)).all())
     return sorted(stations, key=lambda station: station.name)
 
 

@@ -16,7 +16,7 @@ def main():
     parser = argparse.ArgumentParser(description="Run each job beside its baseline.")
     parser.add_argument("names", nargs="*", metavar="NAME", help=", ".join(modules))
     parser.add_argument("--scale", type=float, default=1.0, help="share of the full size")
-    parser.add_argument("--folder", type=Path, help="keep the inputs here for later runs")
+    parser.add_argument("--folder", type=Path, help="keep the inputs here, one folder per DEM")
     options = parser.parse_args()
 
     print("| Job | Seconds | Peak MB | Baseline s | Baseline MB | Ratio | Target | Agreement |")

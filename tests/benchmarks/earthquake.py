@@ -5,7 +5,6 @@ They are given the product's shaking table and its trees, so that the results ca
 """
 
 import json
-import os
 import resource
 import shutil
 import subprocess
@@ -13,7 +12,6 @@ import sys
 import time
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import astuple
-from pathlib import Path
 
 import numpy as np
 import rasterio
@@ -53,13 +51,11 @@ def run(folder, scale):
 
 
 def region_with_geotiffs(folder, scale):
-    """SLOPEWATCH_BENCH_DEM names other terrain to mirror."""
     from services.files.rasters import write_raster
     from tests.regions import mirrored_region
 
-    source = os.environ.get("SLOPEWATCH_BENCH_DEM")
-    home = folder / f"earthquake-{scale:g}-{Path(source or 'sample').stem}"
-    context = mirrored_region(home, round(CELLS * scale), source=source)
+    home = folder / f"earthquake-{scale:g}"
+    context = mirrored_region(home, round(CELLS * scale))
     region = context.region
     for name in region.layers:
         if not (home / "layers" / f"{name}.tif").exists():

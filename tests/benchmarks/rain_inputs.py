@@ -1,10 +1,8 @@
 """What the rain benchmarks share: mirrored terrain, gauges, and the files that a script reads."""
 
-import os
 import shutil
 from dataclasses import replace
 from datetime import UTC, date, datetime, timedelta
-from pathlib import Path
 
 import numpy as np
 import pandas as pd
@@ -34,12 +32,11 @@ def open_context(folder):
 
 def region_with_rain(folder, scale, gauges, days, storm_mm=0, forecast_days=0):
     """Rain up to yesterday, whose total is a storm over the west. Returns the region's folder."""
-    source = os.environ.get("SLOPEWATCH_BENCH_DEM")
-    folder = folder / f"rain-{scale:g}-{gauges}-{days}{'-' + Path(source).stem if source else ''}"
+    folder = folder / f"rain-{scale:g}-{gauges}-{days}"
     done = folder / "rain.csv"
     if not done.exists():
         shutil.rmtree(folder, ignore_errors=True)
-    context = mirrored_region(folder, CELLS * scale, ZONES, '[rainfall]\ninbox = "inbox"\n', source)
+    context = mirrored_region(folder, CELLS * scale, ZONES, '[rainfall]\ninbox = "inbox"\n')
     if done.exists():
         return folder
     region, random = context.region, np.random.default_rng(0)

@@ -1,5 +1,7 @@
 """The command line. A command imports what it needs when it runs, so that --help is quick."""
 
+import atexit
+import gc
 import logging
 import sys
 
@@ -20,6 +22,8 @@ from warning.commands import (
     train,
 )
 from warning.logs import start_logging
+
+GC_EVERY_OBJECTS = 100_000
 
 app = typer.Typer(
     help="Landslide early warning from earthquakes, rainfall and satellite scenes.",
@@ -49,6 +53,10 @@ app.add_typer(training, name="train")
 
 
 def main() -> None:
+    # Imports make many objects and free none. Collecting among them, at the start and again at
+    # exit, would take a fifth of a short command's time.
+    gc.set_threshold(GC_EVERY_OBJECTS)
+    atexit.register(gc.freeze)
     start_logging(logging.WARNING)
     try:
         app()
