@@ -96,8 +96,10 @@ def in_process(path, repeats):
     for context in contexts:  # as in a daemon that has read a file before
         import_station_file(context, warming, TableOptions())
 
+    remaining = iter(contexts)  # kept open, as the baseline's are
+
     def job():
-        context = contexts.pop()
+        context = next(remaining)
         import_station_file(context, path, TableOptions())
         return context.state_dir.parent
 
