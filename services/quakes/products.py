@@ -1,7 +1,6 @@
 """What USGS derives from an earthquake: its fault, its ShakeMap and its own landslide alert."""
 
 import base64
-import hashlib
 import math
 import tempfile
 from datetime import datetime
@@ -10,6 +9,7 @@ from typing import Any
 from urllib.parse import urlsplit
 
 from services.errors import InputError, SourceUnavailable
+from services.files.digests import file_digest
 from services.http import download, fetch
 from services.quakes.report import Products, StoredShakeMap
 from services.quakes.shakemap import MAX_BYTES, read_shakemap, save_grid
@@ -88,15 +88,14 @@ def _fetch_grid(
     with tempfile.TemporaryDirectory() as scratch:
         xml = Path(scratch) / "grid.xml"
         download(url, xml, max_bytes=MAX_BYTES, deadline_seconds=DOWNLOAD_SECONDS)
-        with xml.open("rb") as file:
-            digest = hashlib.file_digest(file, "sha256").digest()
-        if sha256 and sha256 != base64.b64encode(digest).decode():
+        digest = file_digest(xml)
+        if sha256 and sha256 != base64.b64encode(bytes.fromhex(digest)).decode():
             raise SourceUnavailable("USGS's ShakeMap does not match its checksum")
         try:
             shakemap = read_shakemap(xml)
         except InputError as error:
             raise SourceUnavailable(f"USGS's {error}") from None
-    path = folder / f"shakemap-{digest.hex()[:12]}.npz"
+    path = folder / f"shakemap-{digest[:12]}.npz"
     save_grid(path, shakemap.grid)
     return StoredShakeMap(
         url=url,

@@ -1,6 +1,5 @@
 """Runs the steps of `prepare`, and skips each one whose inputs and outputs are unchanged."""
 
-import hashlib
 import json
 import shutil
 import time
@@ -14,6 +13,7 @@ from typing import Any
 from models.grid import Cells, Grid, Tile
 from services.errors import InputError
 from services.files.atomic import write_whole
+from services.files.digests import file_digest
 from services.region.layer_file import LayerFile
 from services.region.manifest import FILE_NAME, FORMAT, Layer, fingerprint
 from services.region.tiles import map_locally, map_tiles
@@ -154,8 +154,7 @@ def digest(path: Path | None) -> str:
 
 @lru_cache(maxsize=64)
 def _sha256(path: Path, *_state: object) -> str:
-    with path.open("rb") as file:
-        return hashlib.file_digest(file, "sha256").hexdigest()
+    return file_digest(path)
 
 
 def _side_files(path: Path) -> Iterable[Path]:
