@@ -5,13 +5,12 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from datetime import date, datetime, time, timedelta, tzinfo
 from enum import IntEnum
-from typing import Any, Literal
+from typing import Literal
 from zoneinfo import ZoneInfo
 
 from sqlalchemy import (
     Column,
     Connection,
-    Executable,
     Float,
     Integer,
     LargeBinary,
@@ -21,8 +20,8 @@ from sqlalchemy import (
     select,
 )
 
-from services.store.schema import UtcTime, insert_into, metadata, upsert
-from services.store.sources import cursors, read_cursor
+from services.store.schema import UtcTime, metadata, upsert, upsert_rows
+from services.store.sources import read_cursor, save_cursor
 
 DAY_MINUTES = 1440
 
@@ -125,18 +124,6 @@ class Station:
         return timedelta(minutes=DAY_MINUTES if minutes is None else minutes)
 
 
-_UPSERTS: dict[tuple[str, Table], Executable] = {}  # building one takes longer than running it
-
-
-def upsert_rows(db: Connection, table: Table, rows: list[dict[str, Any]]) -> None:
-    key = db.dialect.name, table
-    if key not in _UPSERTS:
-        insert = insert_into(db, table)
-        rest = {c.name: insert.excluded[c.name] for c in table.columns if not c.primary_key}
-        _UPSERTS[key] = insert.on_conflict_do_update(index_elements=table.primary_key, set_=rest)
-    db.execute(_UPSERTS[key], rows)
-
-
 def all_stations(db: Connection) -> list[Station]:
     """Sorted by name, including those with no position."""
     stations = (Station(*row) for row in db.execute(select(rain_stations)).all())
@@ -148,7 +135,7 @@ def save_stations(db: Connection, stations: Sequence[Station]) -> None:
     if not stations:
         return
     upsert_rows(db, rain_stations, [vars(station) for station in stations])
-    upsert_rows(db, cursors, [{"name": "rain-change", "value": uuid.uuid4().hex}])
+    save_cursor(db, "rain-change", uuid.uuid4().hex)
 
 
 def change_marker(db: Connection) -> str:

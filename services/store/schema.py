@@ -3,7 +3,16 @@
 from datetime import UTC, datetime
 from typing import Any
 
-from sqlalchemy import Connection, DateTime, Dialect, MetaData, Select, Table, TypeDecorator
+from sqlalchemy import (
+    Connection,
+    DateTime,
+    Dialect,
+    Executable,
+    MetaData,
+    Select,
+    Table,
+    TypeDecorator,
+)
 
 metadata = MetaData()
 
@@ -40,6 +49,17 @@ def insert_into(db: Connection, table: Table) -> Any:
 
 
 def upsert(db: Connection, table: Table, **values: Any) -> None:
-    """Insert a row, or change the given columns of the row with the same primary key."""
-    statement = insert_into(db, table).values(values)
-    db.execute(statement.on_conflict_do_update(index_elements=table.primary_key, set_=values))
+    upsert_rows(db, table, [values])
+
+
+_UPSERTS: dict[tuple[object, ...], Executable] = {}  # building one takes longer than running it
+
+
+def upsert_rows(db: Connection, table: Table, rows: list[dict[str, Any]]) -> None:
+    """Insert each row, or change the given columns of the row with the same primary key."""
+    key = db.dialect.name, table, *rows[0]
+    if key not in _UPSERTS:
+        insert = insert_into(db, table)
+        given = {name: insert.excluded[name] for name in rows[0] if not table.c[name].primary_key}
+        _UPSERTS[key] = insert.on_conflict_do_update(index_elements=table.primary_key, set_=given)
+    db.execute(_UPSERTS[key], rows)
