@@ -102,10 +102,11 @@ def _deliveries(db: Connection, *conditions: Any) -> list[Delivery]:
     return [Delivery(*row) for row in db.execute(query.order_by(outbox.c.id))]
 
 
-def content(db: Connection, row_id: int) -> tuple[str, bytes | None]:
-    """A message's exact text, and its body unless that was pruned."""
-    row = db.execute(select(outbox.c.text, outbox.c.body).where(outbox.c.id == row_id)).one()
-    return row.text, row.body
+def message(db: Connection, row_id: int) -> Message:
+    """Its body is empty once it has been pruned."""
+    columns = [outbox.c[each.name] for each in fields(Message)]
+    row = db.execute(select(*columns).where(outbox.c.id == row_id)).one()
+    return Message(**row._asdict() | {"body": row.body or b""})
 
 
 def claim(db: Connection, delivery: Delivery, at: datetime) -> bool:

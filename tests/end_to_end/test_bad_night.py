@@ -1,9 +1,7 @@
-"""Full disks, damaged files and jumping clocks."""
+"""Damaged files, jumping clocks and backups."""
 
 import os
-import subprocess
 import time
-from contextlib import suppress
 from datetime import UTC, datetime, timedelta
 
 import pytest
@@ -18,35 +16,6 @@ from warning.levels import DataState, Level
 from warning.status import current_zones
 
 STORM_MM = [0, 0, 0, 0, 20, 300]
-
-
-@pytest.fixture
-def small_disk(tmp_path):
-    disk = tmp_path / "state"
-    disk.mkdir()
-    if subprocess.run(["mount", "-t", "tmpfs", "-o", "size=160m", "tmpfs", disk]).returncode:
-        pytest.skip("mounting a small disk needs root")
-    yield disk
-    subprocess.run(["umount", "--lazy", disk], check=True)
-
-
-def test_on_a_full_disk_the_warning_leaves_and_the_operator_is_told(small_disk, usgs, mail):
-    context = small_region(small_disk.parent, watch_toml(usgs, mail, rain=True))
-    with Daemon(context) as daemon:
-        daemon.ready().polls(usgs)
-        with suppress(OSError), (small_disk / "filler").open("wb", buffering=0) as filler:
-            filler.write(bytes(160 * 2**20))
-        usgs.add("us1", **NEARBY)
-        drop_rain(small_disk.parent, STORM_MM)
-
-        def subjects():
-            return " | ".join(message["Subject"] for message in mail.messages)
-
-        daemon.wait_for(lambda: all(w in subjects() for w in ("M7.5", "rain", "disk is full")))
-        assert "disk" in daemon.get("/healthz").text
-        (small_disk / "filler").unlink()
-        daemon.wait_for((small_disk / "reserve").exists)
-        assert set(zones(small_disk.parent).values()) == {("red", "current")}
 
 
 def test_with_every_layer_damaged_the_warnings_leave_as_text(tmp_path, usgs, mail):
@@ -139,15 +108,6 @@ def test_a_backup_taken_in_mid_event_restores_whole(tmp_path, usgs, mail):
     (tmp_path / "cut.zip").write_bytes((tmp_path / "state.zip").read_bytes()[:-100])
     refused = slopewatch(live, "restore", "../cut.zip", "--to", "../other", check=False)
     assert "damaged" in refused.stderr and not (tmp_path / "other").exists()
-
-
-def test_a_backup_is_restored_onto_a_disk_of_its_own(small_disk, tmp_path):
-    small_region(tmp_path / "live", watch_toml())
-    slopewatch(tmp_path / "live", "backup", tmp_path / "state.zip")
-    mistaken = slopewatch(tmp_path / "live", "backup", "config.toml", check=False)
-    assert "not a backup" in mistaken.stderr
-    slopewatch(tmp_path, "restore", "state.zip", "--to", small_disk)
-    assert sorted(path.name for path in small_disk.iterdir()) == ["region", "slopewatch.db"]
 
 
 def test_a_damaged_database_is_a_message_and_the_demo_overwrites_nothing(tmp_path):

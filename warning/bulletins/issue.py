@@ -14,6 +14,7 @@ from sqlalchemy.exc import SQLAlchemyError
 
 from services.errors import InputError
 from services.files.atomic import write_whole
+from services.files.reserve import is_nearly_full
 from services.region.manifest import read_manifest
 from services.store import acknowledgements, bulletins, outbox, record
 from services.store.acknowledgements import Request
@@ -64,8 +65,10 @@ def issue_pending(context: Context) -> None:
 
 def _issue(context: Context, decision_id: int, decision: Decision) -> bool:
     try:
-        return _store(context, _prepare(context, decision_id, decision, text_only=False))
-    except Exception:  # such as a disk with no room for the maps
+        # Each recipient's mail is stored whole, so maps would soon use up the last room.
+        text_only = is_nearly_full(context.state_dir)
+        return _store(context, _prepare(context, decision_id, decision, text_only))
+    except Exception:
         log.exception("decision %d is issued as plain text", decision_id)
         return _store(context, _prepare(context, decision_id, decision, text_only=True))
 

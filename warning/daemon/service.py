@@ -13,7 +13,8 @@ from services.store.leadership import Leadership
 from warning import steps
 from warning.bulletins import warmup
 from warning.context import Context
-from warning.daemon.jobs import Jobs
+from warning.daemon.jobs import TICK_SECONDS, Jobs
+from warning.desk.alarm import DatabaseAlarm
 from warning.levels import Trigger
 from warning.status import held_up_since
 from warning.upkeep.checks import require_ready
@@ -30,8 +31,8 @@ STOP_GRACE_SECONDS = 5.0
 def run_once(context: Context) -> None:
     require_ready(context)
     mind_the_disk(context)
-    with closing(Leadership(context.store, context.state_dir)) as leadership:
-        if not leadership.try_to_lead():
+    with DatabaseAlarm(context), closing(Leadership(context.store, context.state_dir)) as lock:
+        if not lock.try_to_lead():
             raise _already_running(context)
         steps.run_once(context)
         steps.guarded("prune", lambda: prune(context))
@@ -43,11 +44,18 @@ def run_once(context: Context) -> None:
 def serve(context: Context, stopping: threading.Event) -> None:
     """Runs until `stopping` is set, and ends the process."""
     require_ready(context)
+    mind_the_disk(context)  # first, since even opening the database takes room
+    with DatabaseAlarm(context) as alarm:
+        _keep_watch(context, stopping, alarm)
+
+
+def _keep_watch(context: Context, stopping: threading.Event, alarm: DatabaseAlarm) -> None:
     leadership = Leadership(context.store, context.state_dir)
     if context.store.is_sqlite and not leadership.try_to_lead():
         raise _already_running(context)
     _warm(context)
     jobs = Jobs(context)
+    jobs.add("database alarm", TICK_SECONDS, alarm.sound_if_due, at_once=False)
     web = WebServer(context, jobs)
 
     def beat_while(condition: Callable[[], bool]) -> None:

@@ -24,6 +24,17 @@ def tell_operators(
     words_for: Callable[[Person], Words | None],
 ) -> None:
     """Move `cursor` from `was` to `becomes`, unless another process has moved it already."""
+    messages = messages_for_operators(context, kind, words_for)
+    with context.store.write() as db:
+        if read_cursor(db, cursor) == was:
+            save_cursor(db, cursor, becomes)
+            for message in messages:
+                outbox.add_message(db, message)
+
+
+def messages_for_operators(
+    context: Context, kind: str, words_for: Callable[[Person], Words | None]
+) -> list[outbox.Message]:
     config, messages = context.config, []
     words = Wording(config)
     footer = f"{words.authority}, {words.time(context.now(), year=True)}."
@@ -35,8 +46,4 @@ def tell_operators(
             renderer = Renderer(config, context.exercise, person.templates)
             rendered = renderer.note(f"{subject} ({config.region.name})", text)
             messages.append(pack(context, person, kind, rendered))
-    with context.store.write() as db:
-        if read_cursor(db, cursor) == was:
-            save_cursor(db, cursor, becomes)
-            for message in messages:
-                outbox.add_message(db, message)
+    return messages

@@ -9,7 +9,7 @@ from services import mail, webhook
 from services.delivery import DeliveryFailed, MessageRefused
 from services.files.atomic import write_whole
 from services.secrets import read_secret
-from services.store.outbox import Delivery
+from services.store.outbox import Message
 from services.store.sources import tell_operator
 from warning.bulletins.recipients import people
 from warning.config.desk import EmailConfig, Recipient
@@ -22,30 +22,31 @@ def is_webhook(recipient: str) -> bool:
     return recipient.startswith("webhook:")
 
 
-def hand_over(context: Context, delivery: Delivery, text: str, body: bytes) -> None:
-    """Raises DeliveryFailed unless the message was accepted."""
-    if is_webhook(delivery.recipient):
-        entries = [each.entries[0] for each in people(context) if each.key == delivery.recipient]
+def hand_over(context: Context, message: Message, number: int) -> None:
+    """Raises DeliveryFailed unless the message was accepted. `number` orders .eml files."""
+    body = message.body
+    if is_webhook(message.recipient):
+        entries = [each.entries[0] for each in people(context) if each.key == message.recipient]
         if not entries:
             raise DeliveryFailed("this webhook is no longer in the config")
-        webhook.post(webhook_url(entries[0]), delivery.message_id.strip("<>"), body)
+        webhook.post(webhook_url(entries[0]), message.message_id.strip("<>"), body)
     elif context.config.email is None:
-        write_whole(context.state_dir / "mail" / f"{delivery.id:06d}-{delivery.kind}.eml", body)
+        write_whole(context.state_dir / "mail" / f"{number:06d}-{message.kind}.eml", body)
     else:
         server = mail_server(context.config.email)
         try:
-            mail.send(server, delivery.recipient, body)
+            mail.send(server, message.recipient, body)
         except MessageRefused as refusal:  # its size or its pictures may be all that is wrong
-            if delivery.bulletin is None:  # only a warning is worth a second form
+            if message.bulletin is None:  # only a warning is worth a second form
                 raise
-            mail.send(server, delivery.recipient, mail.as_plain_text(body, text))
-            _note_plain_text(context, delivery, refusal)
+            mail.send(server, message.recipient, mail.as_plain_text(body, message.text))
+            _note_plain_text(context, message, refusal)
 
 
-def _note_plain_text(context: Context, delivery: Delivery, refusal: MessageRefused) -> None:
+def _note_plain_text(context: Context, message: Message, refusal: MessageRefused) -> None:
     """Operators hear of it once a day, or maps could go missing for good without anyone knowing."""
     now = context.now()
-    text = f"No. {delivery.bulletin} went to {delivery.recipient} as plain text, since {refusal}"
+    text = f"No. {message.bulletin} went to {message.recipient} as plain text, since {refusal}"
     log.warning("%s", text)
     with suppress(SQLAlchemyError), context.store.write() as db:  # the mail has left, whatever else
         tell_operator(db, f"plain-text:{now:%F}", now, "A warning left without its map", text)

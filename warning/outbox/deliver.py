@@ -152,9 +152,9 @@ def _send(this: _Round, delivery: Delivery) -> Exception | None:
     if this.server_failure and not is_webhook(delivery.recipient):
         return this.server_failure
     with this.context.store.read() as db:
-        text, body = outbox.content(db, delivery.id)
+        message = outbox.message(db, delivery.id)
     try:
-        hand_over(this.context, delivery, text, body or b"")
+        hand_over(this.context, message, delivery.id)
     except (DeliveryFailed, OSError) as error:
         if str(error) != delivery.error:
             log.warning("a message for %s waits: %s", delivery.recipient, error)

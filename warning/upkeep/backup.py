@@ -14,7 +14,7 @@ from services.store.database import Store
 from warning.context import DATABASE_FILE, Context
 
 # The database is copied through its own interface, and the rest is made again when needed.
-LEFT_OUT = (f"{DATABASE_FILE}*", "daemon.lock", "reserve", "drills")
+LEFT_OUT = (f"{DATABASE_FILE}*", "daemon.lock", "database-alarm", "reserve", "drills")
 
 
 def back_up(context: Context, archive: Path) -> None:

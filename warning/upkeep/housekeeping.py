@@ -2,12 +2,14 @@
 
 import logging
 import shutil
+import threading
 from contextlib import suppress
 from datetime import datetime, timedelta
 from pathlib import Path
 
-from services.files.reserve import keep_reserve
+from services.files.reserve import is_nearly_full, keep_reserve
 from services.store.outbox import prune_bodies
+from services.store.room import reuse_log, set_room_aside
 from services.store.sources import tell_operator
 from warning.context import Context
 from warning.situation import read_situation
@@ -18,17 +20,27 @@ log = logging.getLogger(__name__)
 BULKY_FOLDERS = ("events", "bulletins", "mail", "cap")
 ABANDONED_AFTER = timedelta(days=1)  # no write takes this long
 
+_minding = threading.Lock()
+
 
 def mind_the_disk(context: Context) -> None:
     """Never raises: whatever is wrong with the disk, the step after it should still be tried."""
+    if not _minding.acquire(blocking=False):
+        return
     try:
-        if keep_reserve(context.state_dir):
+        keep_reserve(context.state_dir)
+        if is_nearly_full(context.state_dir):
+            reuse_log(context.store)
             now, subject = context.now(), "The disk is full"
-            text = f"Warnings leave without maps until there is room in {context.state_dir}."
+            text = f"Warnings leave as plain text until there is room in {context.state_dir}."
             with context.store.write() as db:
                 tell_operator(db, f"disk-full:{now:%F}", now, subject, text)
+        else:
+            set_room_aside(context.store)
     except Exception as error:
         log.warning("could not keep room on the disk: %s", error)
+    finally:
+        _minding.release()
 
 
 def prune(context: Context) -> None:

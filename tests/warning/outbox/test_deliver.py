@@ -235,5 +235,5 @@ def test_pruning_keeps_the_exact_text_and_all_that_waits(desk_with, server):
     warn(desk)
     with desk.context.store.write() as db:
         assert outbox.prune_bodies(db, desk.clock() + timedelta(days=1)) == 1
-        sent, kept = (outbox.content(db, each.id) for each in outbox.deliveries_of(db, 1))
-    assert sent == (smtp.text_of(server.messages[0]), None) and kept[1]
+        sent, kept = (outbox.message(db, each.id) for each in outbox.deliveries_of(db, 1))
+    assert (sent.text, sent.body) == (smtp.text_of(server.messages[0]), b"") and kept.body
