@@ -1,6 +1,7 @@
 """A real HTTP server on loopback. Subclasses answer requests; any of them can be made to fail."""
 
 import json
+import secrets
 import socket
 import threading
 from contextlib import suppress
@@ -60,9 +61,11 @@ def file_response(request, content):
 
 
 def free_port():
-    with socket.socket() as probe:
-        probe.bind(("127.0.0.1", 0))
-        return probe.getsockname()[1]
+    """Below those that the kernel hands out, which any connection could take in the meantime."""
+    while True:
+        with socket.socket() as probe, suppress(OSError):
+            probe.bind(("127.0.0.1", 10_000 + secrets.randbelow(22_000)))
+            return probe.getsockname()[1]
 
 
 class StandIn:
