@@ -1,6 +1,7 @@
 """Reading users' vector files: safely, with their CRS checked and their shapes mended."""
 
 import json
+import re
 import tempfile
 import warnings
 import zipfile
@@ -98,7 +99,7 @@ def _read(path: Path, shown: Path, layer: str | None) -> GeoDataFrame:
             frame = _read_layers(str(path.absolute()), shown, layer, suffix == ".kml")
             if suffix == ".shp" and not path.with_suffix(".cpg").exists():
                 texts = [name for name in attribute_fields(frame) if frame[name].dtype.kind == "O"]
-                frame[texts] = frame[texts].map(_as_utf8)
+                frame[texts] = frame[texts].map(_as_utf8, path=shown)
             return frame
     except DefusedXmlException:
         raise InputError(f"{shown} declares XML entities, which are not read") from None
@@ -115,10 +116,15 @@ def _read(path: Path, shown: Path, layer: str | None) -> GeoDataFrame:
         raise InputError(f"{shown} is damaged or incomplete ({error})") from None
 
 
-def _as_utf8(value: Any) -> Any:
+def _as_utf8(value: Any, path: Path) -> Any:
     """GDAL takes the text of a shapefile with no .cpg for Latin-1, though most is UTF-8 now."""
     with suppress(UnicodeError):
         return value.encode("latin-1").decode() if isinstance(value, str) else value
+    if re.search("[\x80-\xff]{4}", value):  # no word in Latin letters has four accents in a row
+        raise InputError(
+            f"{path} does not name its encoding, and {value!r} is not Latin text: "
+            "put the encoding, such as GBK or CP1251, in a .cpg file beside it"
+        )
     return value
 
 

@@ -1,14 +1,19 @@
 """Shapes in the grid's CRS, turned into tiles: their values, their distance and their amount."""
 
+import warnings
 from typing import Any
 
 import numpy as np
 import shapely
 from numpy.typing import ArrayLike, NDArray
+from rasterio.errors import NotGeoreferencedWarning
 from rasterio.features import rasterize
 
 from models.grid import TILE_CELLS, Cells, Coordinates, Grid, Tile
 from models.terrain.interpolation import stretch
+
+# rasterize hides this about its own scratch raster, but in a way that threads undo.
+warnings.filterwarnings("ignore", category=NotGeoreferencedWarning, module="rasterio.features")
 
 _LATTICE_STEP = 8  # cells between the points whose distance is measured, away from the shapes
 

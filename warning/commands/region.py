@@ -59,12 +59,17 @@ def prepare(config: ConfigOption = DEFAULT_CONFIG) -> None:
 
 
 def _prepare(context: "Context") -> None:
+    import numpy as np
+
     from warning.prepare import build
 
     redone = build.prepare(context)
     region = context.region
     grid, names = region.grid, region.zone_names
     typer.echo(f"Grid: {grid.width:,} x {grid.height:,} cells of {grid.cell_m:.4g} m")
+    # Gentle ground in feet passes every check, and only its user can tell.
+    heights_m, hint = region.overview.elevation, 'if too high, set dem_unit = "ft" under [region]'
+    typer.echo(f"Heights: {np.nanmin(heights_m):,.0f} to {np.nanmax(heights_m):,.0f} m ({hint})")
     typer.echo(f"Zones ({len(names)}): {', '.join(names[:12])}{', ...' * (len(names) > 12)}")
     typer.echo(f"Factors: {', '.join(layer.name for layer in region.factors)}")
     typer.echo(f"Starting LSI: {region.manifest.lsi_label}")

@@ -30,7 +30,9 @@ def test_a_dem_alone_is_enough_to_assess_an_earthquake(tmp_path):
     settings = load_config(config[1])
     assert (settings.region.name, settings.region.timezone) == ("Bālākot", "Asia/Karachi")
     assert settings.rainfall.inbox.is_dir() and settings.rainfall.open_meteo is None
-    assert "Starting LSI: untrained" in slopewatch("prepare", *config)
+    summary = slopewatch("prepare", *config)
+    assert "Starting LSI: untrained" in summary
+    assert f"to {hills(SMALL_GRID).max():,.0f} m" in summary
     quake = ("--lat", 34.55, "--lon", 73.35, "--mag", 7.5, "--depth", 10, "--json")
     assert json.loads(slopewatch("quake", *quake, *config))["level"] == "red"
 

@@ -45,6 +45,17 @@ def test_a_shapefile_that_does_not_name_its_encoding(tmp_path, encoding, names):
     assert small_region(tmp_path, 'zones = "own.shp"', zones=()).region.zone_names == names
 
 
+@pytest.mark.parametrize(("encoding", "name"), [("GBK", "汶川"), ("CP1251", "Сочи")])
+def test_another_script_asks_for_its_encoding(tmp_path, encoding, name):
+    frame = geopandas.GeoDataFrame({"name": [name]}, geometry=[WEST], crs=SMALL_GRID.crs)
+    frame.to_file(tmp_path / "own.shp", encoding=encoding)
+    (tmp_path / "own.cpg").unlink()
+    with pytest.raises(InputError, match="does not name its encoding"):
+        small_region(tmp_path, 'zones = "own.shp"', zones=())
+    (tmp_path / "own.cpg").write_text(encoding)
+    assert small_region(tmp_path, 'zones = "own.shp"', zones=()).region.zone_names == [name]
+
+
 def test_a_zone_on_a_wide_collar_of_zeros_is_not_taken_for_flat_ground(tmp_path):
     grid = Grid(SMALL_GRID.crs, X, Y, 30.0, 1500, 40)
     heights = hills(grid)
