@@ -1,6 +1,7 @@
-"""The interval that each step of a NetCDF grid covers, and the millimetres that fell in it."""
+"""The time that each value of a NetCDF grid covers."""
 
 import re
+from collections.abc import Mapping
 from dataclasses import dataclass
 from datetime import UTC, datetime
 from typing import Any
@@ -14,113 +15,104 @@ from services.errors import InputError
 from services.store.rain import DAY_MINUTES
 
 MAX_STEPS = 200_000
-_MM_PER = {"mm": 1, "kgm-2": 1, "kg/m2": 1, "cm": 10, "m": 1000, "in": 25.4, "inch": 25.4}
-_MINUTES_PER = {"s": 1 / 60, "h": 60, "hr": 60, "hour": 60, "d": DAY_MINUTES, "day": DAY_MINUTES}
-_UNITS = re.compile(rf"({'|'.join(_MM_PER)})(?:/({'|'.join(_MINUTES_PER)})|(s|h|hr|d|day)-1)?")
-_WET_STEPS_OF_A_RUNNING_TOTAL = 6
+# Times are rounded to this, since a day may be written as ending at 23:59.
+SHORTEST_MINUTES = 5
+_MIDDAY = (10 * 60 + 30, 12 * 60)  # the mean of a day's times, from three-hourly ones up
+
+Minutes = NDArray[np.int64]  # since 1970, UTC
 
 
 @dataclass(frozen=True)
-class Intervals:
-    ends: NDArray[np.int64]  # minutes since 1970, UTC, rising
-    minutes: NDArray[np.int64]
+class Steps:
+    starts: Minutes
+    ends: Minutes  # rising
+    is_stated: bool  # by the file's bounds, and not by the gaps between its times
+    run: int | None  # the start of the model run, if the file states it
 
 
-def read_intervals(
+def read_steps(
     dataset: xr.Dataset, rain: xr.DataArray, time_marks: str | None
-) -> tuple[xr.DataArray, Intervals]:
-    """`rain` in order along an axis named time, and its intervals.
-
-    Where the file has no bounds, a daily time opens its day and a shorter one closes its interval.
-    """
+) -> tuple[xr.DataArray, Steps]:
+    """`rain` in order along an axis named time, and its steps."""
     # In a forecast, "time" can be the start of the run.
     names = ["valid_time", "time", *map(str, rain.coords)]
-    axes = (rain.coords[name] for name in names if name in rain.coords)
-    axis = next((axis for axis in axes if " since " in str(axis.attrs.get("units"))), None)
+    axes = (rain.coords[name].squeeze() for name in names if name in rain.coords)
+    axis = next((axis for axis in axes if _is_time(axis) and not _is_run(axis)), None)
     if axis is None or axis.ndim > 1:
         raise InputError(f"{rain.name} has no single time axis")
     if not 0 < axis.size <= MAX_STEPS:
         raise InputError(f"it must have from 1 to {MAX_STEPS:,} time steps")
-    stamps = _minutes(axis.values, axis)
+    stamps = _minutes(axis.values, axis.attrs)
     order = np.argsort(stamps)
-    stamps, rain = stamps[order], rain.drop_vars(["time", axis.name], errors="ignore")
+    rain = rain.drop_vars(["time", axis.name], errors="ignore")
+    if "time" in rain.dims and "time" not in axis.dims:
+        rain = rain.rename(time="run")
     rain = (
         rain.rename({axis.dims[0]: "time"}).isel(time=order)
         if axis.ndim
         else rain.expand_dims("time")
     )
 
-    if (bounds := axis.attrs.get("bounds")) in dataset.variables:
-        starts, ends = _minutes(dataset[bounds].values, axis).reshape(-1, 2)[order].T
-        intervals = Intervals(ends, ends - starts)
+    runs = (each for each in dataset.variables.values() if _is_run(each) and each.size == 1)
+    run = next((int(_minutes(each.values, each.attrs)[0]) for each in runs), None)
+    if (bounds := dataset.variables.get(axis.attrs.get("bounds"))) is not None:
+        pairs = _minutes(bounds.values, axis.attrs | bounds.attrs).reshape(-1, 2)
+        starts, ends = np.sort(pairs[order]).T
     else:
-        intervals = _between(stamps, str(rain.attrs.get("units")), time_marks)
-    lengths = intervals.minutes
-    if (np.diff(intervals.ends) <= 0).any() or lengths.min() < 5:
+        starts, ends = _between(stamps[order], str(rain.attrs.get("units")), time_marks, run)
+    if (np.diff(ends) <= 0).any():
         raise InputError("its time steps repeat, or are shorter than five minutes")
-    if lengths.max() > DAY_MINUTES:
-        raise InputError("its time steps are longer than a day")
-    overlapping = np.diff(intervals.ends) < lengths[1:]
-    if overlapping.any():
-        raise InputError("its time bounds overlap: give the rain of each step alone")
-    return rain, intervals
+    return rain, Steps(starts, ends, bounds is not None, run)
 
 
-def amounts_mm(
-    values: NDArray[np.float64], units: str, intervals: Intervals, accumulated: str | None
-) -> NDArray[np.float64]:
-    """`values` is (time, point)."""
-    found = _UNITS.fullmatch(re.sub(r"[\s*^.]", "", units.lower()))
-    if not found:
-        raise InputError(f"its unit {units!r} is not one of rain, such as mm, m, mm/hr or mm/day")
-    mm = values * _MM_PER[found[1]]
-    if per := found[2] or found[3]:
-        return mm * (intervals.minutes / _MINUTES_PER[per])[:, None]
-
-    starts = intervals.ends - intervals.minutes
-    opens_day = starts % DAY_MINUTES == 0
-    rises = np.diff(mm, axis=0, prepend=np.nan)
-    rises[1:][starts[1:] != intervals.ends[:-1]] = np.nan
-    if accumulated is None:
-        within = rises if opens_day.all() else rises[~opens_day]
-        wet_steps = (np.nan_to_num(mm) > 0.1).sum(axis=0).max()
-        never_falls = (
-            not (within < -0.01).any() and (within > 0.01).any() and (np.abs(within) < 0.01).any()
-        )
-        if never_falls and wet_steps >= _WET_STEPS_OF_A_RUNNING_TOTAL:
-            raise InputError('its values never fall: set `accumulated` to "daily", "run" or "no"')
-    if accumulated == "daily":
-        rises[opens_day] = mm[opens_day]
-    return rises.clip(min=0) if accumulated in ("daily", "run") else mm
+def _is_time(variable: xr.DataArray | xr.Variable) -> bool:
+    return " since " in str(variable.attrs.get("units"))
 
 
-def _between(stamps: NDArray[np.int64], units: str, time_marks: str | None) -> Intervals:
+def _is_run(variable: xr.DataArray | xr.Variable) -> bool:
+    return _is_time(variable) and variable.attrs.get("standard_name") == "forecast_reference_time"
+
+
+def _between(
+    stamps: Minutes, units: str, time_marks: str | None, run: int | None
+) -> tuple[Minutes, Minutes]:
+    """By default a daily time opens its day, and a shorter one closes its step."""
     gaps = np.diff(stamps)
     if not len(gaps):
         if not re.search(r"\bd(ay)?\b", units):
             raise InputError(
-                "it has one time step and no time bounds, so the step's length is unknown"
+                "it has one time step and no time bounds, so the step's length is unknown: "
+                "keep the bounds (time_bnds) in the file, or put several steps in one"
             )
         gaps = np.array([DAY_MINUTES])
-    # A gap longer than those on both sides of it is a missing step, not a longer one.
-    padded = np.concatenate([gaps[:1], gaps, gaps[-2:][:1]])
-    gaps = np.minimum(gaps, np.maximum(padded[:-2], padded[2:]))
-    if gaps.min() == DAY_MINUTES:
+    # Steps can lengthen with lead time. A gap that later ones do not bear out is a missing step.
+    gaps[-1] = gaps[-2:].min()
+    gaps = np.minimum.accumulate(gaps[::-1])[::-1]
+    if gaps[0] == DAY_MINUTES:
         gaps[:] = DAY_MINUTES
-        if time_marks is None:  # a daily time may also be the middle of its day
-            stamps, time_marks = stamps // DAY_MINUTES * DAY_MINUTES, "start"
+        if time_marks is None:
+            clock = stamps[0] % DAY_MINUTES
+            if run is not None or not (clock == 0 or _MIDDAY[0] <= clock <= _MIDDAY[1]):
+                raise InputError(
+                    'its times could open or close their days: set `time_marks` to "start" or "end"'
+                )
+            stamps, time_marks = stamps - stamps % DAY_MINUTES, "start"
     if time_marks == "start":
-        lengths = np.append(gaps, gaps[-1])[: len(stamps)]
-        return Intervals(stamps + lengths, lengths)
-    return Intervals(stamps, np.insert(gaps, 0, gaps[0])[: len(stamps)])
+        return stamps, stamps + np.append(gaps, gaps[-1])[: len(stamps)]
+    return stamps - np.insert(gaps, 0, gaps[0])[: len(stamps)], stamps
 
 
-def _minutes(numbers: NDArray[np.generic], axis: xr.DataArray) -> NDArray[np.int64]:
+def _minutes(numbers: NDArray[np.generic], attributes: Mapping[Any, Any]) -> Minutes:
     """Dates are taken at face value, since IMERG calls its ordinary calendar Julian."""
-    calendar = axis.attrs.get("calendar", "standard")
-    times: Any = netCDF4.num2date(np.ravel(numbers), axis.attrs["units"], calendar)
-    seconds = [
-        datetime(t.year, t.month, t.day, t.hour, t.minute, t.second, tzinfo=UTC).timestamp()
-        for t in np.ravel(times)
-    ]
-    return np.array([round(second / 60) for second in seconds], np.int64)
+    units, calendar = attributes["units"], attributes.get("calendar", "standard")
+    try:
+        times: Any = netCDF4.num2date(np.ravel(numbers), units, calendar)
+        seconds = [
+            datetime(t.year, t.month, t.day, t.hour, t.minute, t.second, tzinfo=UTC).timestamp()
+            for t in np.ravel(times)
+        ]
+    except (ValueError, AttributeError):  # a time that was never written is masked
+        raise InputError(f"its times ({units}, {calendar} calendar) are not all dates") from None
+    return np.array(
+        [round(s / 60 / SHORTEST_MINUTES) * SHORTEST_MINUTES for s in seconds], np.int64
+    )

@@ -17,7 +17,7 @@ from services.rain.intervals import (
     place_intervals,
     typical_step,
 )
-from services.rain.judging import judge_gauge, judge_model
+from services.rain.judging import judge_gauge, judge_model, overtaken_forecasts
 from services.rain.merge import one_per_key
 from services.rain.record import HABIT_FIGURES, date_of, day_number
 from services.rain.report import Receipt as Receipt
@@ -55,7 +55,9 @@ def store_reports(db: Connection, reports: Sequence[Report], receipt: Receipt) -
             stored.notes.append(f"{old.name} is the name of a {old.kind}: its rows were skipped")
             continue
         station, new = _updated(old, report, stored.notes), report.days
-        if len(report.timed):
+        if station.kind == "model":
+            new = _model_days(station, report, days.before(station.name), intervals, receipt)
+        elif len(report.timed):
             station, totals = _add_timed(station, report, intervals, receipt)
             new = one_per_key(np.concatenate([totals, new]))[0]
         if station.kind == "gauge":
@@ -70,8 +72,8 @@ def store_reports(db: Connection, reports: Sequence[Report], receipt: Receipt) -
                 f"{station.name} sends each total before its day has ended, so levels fall late "
                 "there. Set its day_ends, such as 09:00, or send each total again afterwards"
             )
-        if _is_refreshed(station, new, changed):
-            station = replace(station, received_at=receipt.received_at)
+        if refreshed_at := _refreshed_at(station, report, changed, receipt):
+            station = replace(station, received_at=refreshed_at)
         if len(changed) or station != old:
             touched.append(station)
         _summarise(stored, station, new, changed, receipt)
@@ -109,6 +111,22 @@ def _updated(old: Station | None, report: Report, notes: list[str]) -> Station:
     return station
 
 
+def _model_days(
+    point: Station, report: Report, stored: Readings, intervals: BlockWriter, receipt: Receipt
+) -> Readings:
+    """Its days, or the totals of those that its rows touch; and the days that it finishes."""
+    zone, is_forecast = receipt.region_zone, report.forecast_at is not None
+    if not len(report.timed):
+        if not is_forecast:
+            return report.days
+        earlier = overtaken_forecasts(stored, report.days["key"][0])
+        return np.concatenate([judge_model(earlier, point, False, receipt), report.days])
+    new = one_per_key(place_intervals(report.timed, point, zone))[0]
+    merged = intervals.add(point.name, new, audited=False)[0]
+    touched = np.union1d(overtaken_forecasts(stored, new["day"][0])["key"], new["day"])
+    return judge_model(day_totals(merged, touched, point, zone), point, is_forecast, receipt)
+
+
 def _add_timed(
     station: Station, report: Report, intervals: BlockWriter, receipt: Receipt
 ) -> tuple[Station, Readings]:
@@ -117,10 +135,7 @@ def _add_timed(
     new = one_per_key(place_intervals(timed, station, receipt.region_zone))[0]
     if len(new) > 2 and typical_step(new["key"] // 2) == DAY_MINUTES:
         return daily_readings(timed, station)
-    merged = intervals.add(station.name, new, audited=station.kind == "gauge")[0]
-    if station.kind == "model":  # its file states the step
-        totals = day_totals(merged, np.unique(new["day"]), station, receipt.region_zone)
-        return station, judge_model(totals, station, report.forecast, receipt)
+    merged = intervals.add(station.name, new)[0]
     near = np.abs(merged["day"] - np.clip(merged["day"], new["day"][0], new["day"][-1]))
     recent = merged[near <= NEIGHBOUR_DAYS]
     step = typical_step(recent["key"] // 2, station.step_minutes)
@@ -138,13 +153,17 @@ def _never_finishes(days: Readings) -> bool:
     return len(latest) == HABIT_FIGURES and bool((latest == Status.PARTIAL).all())
 
 
-def _is_refreshed(station: Station, new: Readings, changed: Readings) -> bool:
+def _refreshed_at(
+    station: Station, report: Report, changed: Readings, receipt: Receipt
+) -> datetime | None:
     """A forecast is fresh even if it has not changed. A model's past days refresh nothing."""
+    if issued := report.forecast_at:
+        return min(max(issued, station.received_at or issued), receipt.received_at)
     if station.kind == "model":
-        return bool((new["status"] == Status.FORECAST).any())
-    return bool(
-        ((changed["status"] != Status.MISSING) & (changed["status"] != Status.FUTURE)).any()
-    )
+        fresh = report.days["status"] == Status.FORECAST
+    else:
+        fresh = (changed["status"] != Status.MISSING) & (changed["status"] != Status.FUTURE)
+    return receipt.received_at if fresh.any() else None
 
 
 def _summarise(

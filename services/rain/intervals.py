@@ -83,7 +83,7 @@ def day_totals(
     rows = intervals[np.isin(intervals["day"], days)]
     rows = rows[~status_in(rows["status"], NO_FIGURE)]
     at = np.searchsorted(days, rows["day"])
-    mm = np.bincount(at, rows["mm"].astype(float).round(3), len(days)).round(3)
+    mm = np.bincount(at, rows["mm"], len(days)).round(3)
     whole = status_in(rows["status"], (Status.OK, Status.TRACE))
     step = station.step_minutes or 0
     covered = np.bincount(at[whole], minlength=len(days)) * step

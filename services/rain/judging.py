@@ -10,6 +10,7 @@ from services.rain.record import day_number, status_in
 from services.rain.report import Receipt
 from services.store.rain import Station, Status
 
+OVERTAKEN_DAYS = 2
 _PROMPT = timedelta(minutes=READING_SLACK_MINUTES)
 _SETTLED = (Status.OK, Status.TRACE, Status.INCOMPLETE)
 
@@ -34,10 +35,18 @@ def judge_gauge(days: Readings, gauge: Station, receipt: Receipt, slack: timedel
 
 
 def judge_model(days: Readings, point: Station, forecast: bool, receipt: Receipt) -> Readings:
+    """A day that a forecast does not see out stays a lower bound, so it hides no other forecast."""
     status, written = days["status"], receipt.received_at - receipt.age
-    unfinished = days["key"] >= day_number(point.day_at(written, receipt.region_zone))
-    status[status == Status.OK] = Status.MODEL
-    status[unfinished & (status != Status.MISSING)] = (
-        Status.FORECAST if forecast else Status.PARTIAL
-    )
+    today = day_number(point.day_at(written, receipt.region_zone))
+    whole = status_in(status, (Status.OK, Status.FORECAST))
+    status[whole] = np.where(days["key"][whole] >= today, Status.FORECAST, Status.MODEL)
+    seen_out = forecast and days["key"][-1] > today
+    begun = (days["key"] == today) & (status == Status.INCOMPLETE)
+    status[begun] = Status.FORECAST if seen_out else Status.PARTIAL
     return days
+
+
+def overtaken_forecasts(stored: Readings, first_day: int) -> Readings:
+    """The forecast days just before a new run's first. No later run will finish them."""
+    before = (stored["key"] < first_day) & (stored["key"] >= first_day - OVERTAKEN_DAYS)
+    return stored.compress(before & (stored["status"] == Status.FORECAST))

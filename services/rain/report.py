@@ -31,7 +31,7 @@ class Report:
     days: Readings = field(default_factory=DAYS.empty)
     timed: Readings = field(default_factory=lambda: np.empty(0, TIMED))
     kept_in_utc: bool = False  # the table's time column is labelled UTC
-    forecast: bool = False  # a model's timed rows run on into the future
+    forecast_at: datetime | None = None  # when it was issued, if it is a forecast from a file
 
     @property
     def has_figures(self) -> bool:

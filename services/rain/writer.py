@@ -28,8 +28,11 @@ class BlockWriter:
         self.blocks: list[dict[str, Any]] = []
         self.revisions: list[dict[str, Any]] = []
 
+    def before(self, name: str) -> Readings:
+        return self.stored.get(name, self.series.empty())
+
     def add(self, name: str, new: Readings, audited: bool = True) -> tuple[Readings, Readings]:
-        merged, changed = merge(self.stored.get(name, self.series.empty()), new)
+        merged, changed = merge(self.before(name), new)
         if len(changed):
             self.blocks.extend(changed_blocks(self.series, name, merged, changed))
         if len(changed) and audited:

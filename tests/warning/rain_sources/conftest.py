@@ -3,6 +3,7 @@ import io
 import os
 import time
 
+import netCDF4
 import pytest
 from sqlalchemy import select
 from typer.testing import CliRunner
@@ -12,6 +13,8 @@ from services.rain.export import export_rain
 from services.store.rain import all_stations
 from services.store.sources import operator_notes
 from tests.clock import utc
+from tests.regions import small_region
+from tests.warning.rain_sources.grids import CELL
 from warning.commands import app
 from warning.config import load_config
 from warning.context import Context
@@ -87,3 +90,26 @@ def _by_day(text):
 @pytest.fixture
 def office(tmp_path):
     return Office(tmp_path)
+
+
+@pytest.fixture
+def sky(office, monkeypatch):
+    """Drops a dataset in the source's folder and polls it."""
+    monkeypatch.setattr("services.files.inbox.QUIET_SECONDS", 0)
+
+    def feed(dataset, name="a.nc", settings="", cut=None, age_hours=0, edit=None, **saving):
+        toml = f'[[rainfall.grids]]\nname = "sky"\nfolder = "grids"\n{settings}'
+        office.context = small_region(office.folder, toml, now=lambda: office.time)
+        path = office.folder / "grids" / name
+        path.parent.mkdir(exist_ok=True)
+        dataset.to_netcdf(path, **saving)
+        if cut:
+            path.write_bytes(path.read_bytes()[:cut])
+        if edit:
+            with netCDF4.Dataset(path, "a") as file:
+                edit(file)
+        os.utime(path, (time.time() - age_hours * 3600,) * 2)
+        office.poll("rain-grid-sky")
+        return {day[5:]: figure for (cell, day), figure in office.rain().items() if CELL in cell}
+
+    return feed

@@ -1,50 +1,24 @@
-"""Grids laid out as their producers lay them out."""
+"""Grids of past rain, and grids that cannot be trusted."""
 
 import numpy as np
 import pandas as pd
 import pytest
 import xarray as xr
 
+from services.rain.grids import GridOptions, Learned, read_grid
 from tests.clock import utc
-from tests.regions import small_region
+from tests.warning.rain_sources.grids import (
+    LATITUDES,
+    LONGITUDES,
+    RUN,
+    bounded,
+    chirps,
+    grid,
+    hourly,
+    model_run,
+)
 
-LATITUDES, LONGITUDES = np.arange(33.05, 36, 0.1), np.arange(72.05, 75, 0.1)
-CELL = "sky 34.550 73.350"
-
-
-@pytest.fixture
-def sky(office, monkeypatch):
-    """Drops a dataset in the source's folder and polls it."""
-    monkeypatch.setattr("services.files.inbox.QUIET_SECONDS", 0)
-
-    def feed(dataset, name="a.nc", settings="", cut=None, **saving):
-        toml = f'[[rainfall.grids]]\nname = "sky"\nfolder = "grids"\n{settings}'
-        office.context = small_region(office.folder, toml, now=lambda: office.time)
-        path = office.folder / "grids" / name
-        path.parent.mkdir(exist_ok=True)
-        dataset.to_netcdf(path, **saving)
-        if cut:
-            path.write_bytes(path.read_bytes()[:cut])
-        office.poll("rain-grid-sky")
-        return {day[5:]: figure for (cell, day), figure in office.rain().items() if cell == CELL}
-
-    return feed
-
-
-def grid(name, units, times, series, time="time", latitudes=LATITUDES):
-    """`series` at the region's own cell, and a tenth of it elsewhere."""
-    here = np.isclose(latitudes, 34.55)[:, None] & np.isclose(LONGITUDES, 73.35)
-    values = np.multiply.outer(np.broadcast_to(series, len(times)), np.where(here, 1, 0.1))
-    axes = {time: times, "latitude": latitudes, "longitude": LONGITUDES}
-    return xr.Dataset({name: (list(axes), values, {"units": units})}, axes)
-
-
-def chirps(series=(20, -9999, 30), units="mm/day", freq="D"):
-    return grid("precip", units, pd.date_range("2024-07-11", periods=3, freq=freq), series)
-
-
-def hourly(periods=48, start="2024-07-11 20:00"):
-    return pd.date_range(start, periods=periods, freq="h")  # from 01:00 on the 12th in Karachi
+CLASSIC_LACKING_END = {"cut": -200, "format": "NETCDF3_CLASSIC"}
 
 
 def test_chirps_with_an_undeclared_fill_value(sky, office):
@@ -89,15 +63,6 @@ def test_imerg_half_hours_in_a_file_each_add_up_to_a_lower_bound(sky, office):
     assert rain == {"07-15": (15, "partial")}
 
 
-def test_a_forecast_whose_steps_lengthen(sky, office):
-    times = hourly(24, "2024-07-14 20:00").append(
-        pd.date_range("2024-07-15 22:00", periods=8, freq="3h")
-    )
-    forecast = grid("pr", "kg m-2 s-1", times, 1 / 3600)
-    assert sky(forecast) == {"07-15": (24, "forecast"), "07-16": (24, "forecast")}
-    assert office.stations()[0].received_at == office.time
-
-
 def test_a_projected_grid_with_maps_of_coordinates(sky):
     flat = chirps().rename(latitude="y", longitude="x")
     latitude, longitude = (each.variable for each in xr.broadcast(flat.y, flat.x))
@@ -121,9 +86,107 @@ def test_a_fine_grid_is_averaged(sky, office):
         (chirps().assign_coords(longitude=LONGITUDES + 90), {}, "does not cover"),
         (chirps().expand_dims(member=2), {}, "member"),
         (chirps(), {"cut": 9000}, "cut off"),
+        (chirps()[["time", "latitude", "longitude", "precip"]], CLASSIC_LACKING_END, "cut off"),
+        (grid("tp", "m", hourly()[::6], np.arange(8) % 2 / 500), {}, "every hour"),
+        (grid("rain", "mm", hourly(24)[7:8].append(hourly()[31:32]), [9, 2]), {}, "time_marks"),
+        (model_run("2024-07-15", [24, 48], [9, 2], "rain", "mm/day"), {}, "time_marks"),
+        (model_run("2024-07-15", [6, 12, 18], [9, 50, 70], "rain", "mm"), {}, "accumulated"),
+        (model_run("2024-07-15", [6, 12, 18], [0.05, 0, 0]), {"settings": RUN}, "totals fall"),
         (chirps(), {"cut": 9000, "format": "NETCDF3_CLASSIC"}, "cut off"),
     ],
 )
 def test_a_grid_that_cannot_be_trusted_is_rejected(sky, office, dataset, options, cause):
     assert sky(dataset, **options) == {}
     assert cause in office.notes()[0]
+
+
+def test_era5_land_at_midnight_holds_the_day_before(sky):
+    land = grid("tp", "m", pd.date_range("2024-07-11", periods=2), [0.08, 0.01], "valid_time")
+    rain = sky(land, settings='accumulated = "daily"')
+    assert rain == {"07-10": (80, "model"), "07-11": (10, "model")}
+
+
+@pytest.mark.parametrize(
+    ("units", "series"), [("kg m-2", [6, 24, 3, 9]), ("mm/hr", [2, 4, 1, 1.5])]
+)
+def test_steps_that_share_a_start_are_taken_apart(sky, units, series):
+    hours = np.datetime64("2024-07-12T00") + np.array([[0, 0, 6, 6], [3, 6, 9, 12]])
+    assert sky(bounded(grid("rain", units, hours[1], series), *hours))["07-12"][0] == 33
+
+
+def test_packing_noise_does_not_hide_a_running_total(sky, office):
+    totals = [0, 5, 20, 19.96, 20, 30, 30, 30]
+    assert sky(grid("rain", "mm", hourly(8), totals)) == {}
+    assert "accumulated" in office.notes()[0]
+
+
+def test_daily_files_do_not_move_the_days_of_hourly_ones(sky, office):
+    sky(grid("tp", "m", hourly(12), 0.002))
+    sky(chirps([1, np.nan, np.nan]), "b.nc")
+    assert sky(grid("tp", "m", hourly(24)[12:], 0.002), "c.nc")["07-12"] == (48, "model")
+
+
+@pytest.mark.parametrize("hours", [[0, 2, 3, 4, 5], [0, 1, 3, 5, 6]])
+def test_steps_that_are_left_out_leave_a_day_incomplete(sky, hours):
+    times = hourly(24)[[*hours, *range(hours[-1] + 1, 24)]]
+    assert sky(grid("tp", "m", times, 0.001)) == {"07-12": (len(times), "incomplete")}
+
+
+def test_bounds_that_end_a_minute_early_or_have_their_own_unit(sky):
+    day = chirps(80).isel(time=[0])
+    assert sky(bounded(day, ["2024-07-11"], ["2024-07-11T23:59"])) == {"07-11": (80, "model")}
+    own = bounded(day, ["2024-07-01"], ["2024-07-02"], units="minutes since 2024-07-12")
+    assert sky(own, "b.nc")["07-12"] == (80, "model")
+
+
+@pytest.mark.parametrize(
+    ("units", "value"),
+    [("mm/3h", 3), ("mm 3h-1", 3), ("mm hour-1", 1), ("millimeters", 3), ("inches", 3 / 25.4)],
+)
+def test_spellings_of_units(sky, units, value):
+    times = pd.date_range("2024-07-11 22:00", periods=8, freq="3h")
+    assert sky(grid("RAINFALL", units, times, value)) == {"07-12": (24, "model")}
+
+
+def test_an_undeclared_fill_value_is_not_averaged_in(sky, office):
+    days = chirps(20)
+    days["precip"] = days.precip.where(days.precip < 20, 9999)
+    sky(days, settings="max_points = 1")
+    assert set(office.rain().values()) == {(2, "model")}
+
+
+def test_a_packed_step_that_was_never_written_is_not_dry(sky):
+    def add_a_day(file):
+        file["time"][3] = 3
+
+    packing = {"dtype": "int16", "scale_factor": 0.01, "add_offset": 327.67, "_FillValue": None}
+    with pytest.warns(xr.SerializationWarning):
+        rain = sky(chirps(20), edit=add_a_day, unlimited_dims="time", encoding={"precip": packing})
+    assert list(rain) == ["07-11", "07-12", "07-13"]
+
+
+def test_values_outside_the_valid_range_are_missing(sky):
+    days = chirps([20, 999, -0.004])
+    days.precip.attrs["valid_max"] = 900.0
+    assert sky(days) == {"07-11": (20, "model"), "07-13": (0, "model")}
+
+
+@pytest.mark.parametrize("west", [0, -180])
+def test_a_coarse_grid_across_greenwich(tmp_path, west):
+    longitudes = np.arange(west, west + 360, 2.5)
+    axes = {"time": [np.datetime64("2024-07-11", "s")], "lat": [52.0, 51.0], "lon": longitudes}
+    values = np.broadcast_to(longitudes % 360, (1, 2, len(longitudes)))
+    xr.Dataset({"pr": (list(axes), values, {"units": "mm/day"})}, axes).to_netcdf(tmp_path / "a")
+    bounds = -1.3, 51.4, -1.2, 51.6
+    now = utc("2024-07-15 06:00")
+    reports, _ = read_grid(tmp_path / "a", bounds, GridOptions("sky"), now, Learned())
+    assert {(r.station.longitude, float(r.days["mm"][0])) for r in reports} == {
+        (-2.5, 357.5),
+        (0, 0),
+    }
+
+
+def test_era5_as_the_data_store_now_writes_it(sky):
+    era5 = grid("tp", "m", hourly(24), 0.002, "valid_time")
+    era5 = era5.assign_coords(number=0, expver=("valid_time", ["0001"] * 9 + ["0005"] * 15))
+    assert sky(era5) == {"07-12": (48, "model")}
