@@ -2,16 +2,18 @@
 
 import re
 from collections import Counter
+from dataclasses import replace
 
 import numpy as np
 from numpy.typing import NDArray
 
 from services.errors import InputError
 from services.files.cells import decode
-from services.files.dates import read_dates
-from services.files.tables import parse_tables
+from services.files.dates import DATE, read_dates, read_times
+from services.files.tables import Table, parse_tables
+from services.rain.roles import STATION
 from services.rain.rows import Gathered, pack_rows, split_by, usable
-from services.rain.values import MM_PER_UNIT, Values, ghcn_flag
+from services.rain.values import MM_PER_UNIT, Values, ghcn_flag, stated_unit
 from services.store.rain import Station, Status
 
 UNIT = "tenth-mm"
@@ -23,8 +25,15 @@ _CSV_LINE = re.compile(
     rb'^\W{0,3}[A-Z]{2}[\w-]{9}[,;\t" ]+[\d/.-]{6,10}[,;\t" ]+[A-Z]{2}[A-Z\d]{2}[,;\t" ]+-?\d',
     re.MULTILINE,
 )
-_ELEMENT = re.compile(r"[A-Za-z0-9]{4}|(?i:element)|")
+_ELEMENT = re.compile(r"[A-Za-z0-9]{4}|")
+_NAMED = re.compile(rb'[,;\t][ "]*element[ "]*[,;\t]', re.IGNORECASE)
+_RAIN_ELEMENT = re.compile(rf"\d({'|'.join(_ELEMENTS)})")
 _DLY_WIDTH = 269
+_LATEST_ROWS = 30
+_NOT_TENTHS = (
+    "but GHCN has whole tenths of a millimetre: use NOAA's own file, or a table with the columns "
+    "station, date and rain_mm"
+)
 _RECORD = np.dtype([("date", "M8[D]"), ("element", "i1"), ("value", "f8"), ("flag", "u1")])
 
 
@@ -52,24 +61,26 @@ def station_positions(listing: bytes, wanted: list[str]) -> dict[str, tuple[floa
 
 
 def _start(content: bytes) -> bytes:
-    return content[:2000].replace(b"\0", b"")  # UTF-16 has a NUL beside each of these letters
+    # UTF-16 has a NUL beside each of these letters.
+    return content[:2000].replace(b"\0", b"").replace(b"\r", b"\n")
 
 
 def _read_dly(content: bytes, gathered: Gathered) -> None:
     """A line for each month and element. Its fields can touch, so they are cut by position."""
     records: dict[str, list[tuple[int, int, float, int]]] = {}
     for number, line in enumerate(decode(content, gathered.file).splitlines(), start=1):
-        if line[17:21] not in _ELEMENTS:
+        if not _RAIN_ELEMENT.search(line):
             continue
-        element, line = _ELEMENTS.index(line[17:21]), line.ljust(_DLY_WIDTH)
+        line = line.strip(' \t"').ljust(_DLY_WIDTH)
         try:
+            element = _ELEMENTS.index(line[17:21])
             month = np.datetime64(f"{line[11:15]}-{line[15:17]}")
             first, end = (int(m.astype("M8[D]").astype(int)) for m in (month, month + 1))
             days = [
                 (day, element, int(line[at : at + 5]), ghcn_flag(line[at + 5], line[at + 6]))
                 for day, at in zip(range(first, end), range(21, _DLY_WIDTH, 8), strict=False)
             ]
-            int(line[261:266])  # the last field shows that the line is whole
+            int(line[261:266] + line[_DLY_WIDTH:])  # the line is whole, and no other is joined on
         except ValueError:
             gathered.notes.append(f"{gathered.file}, line {number} is damaged or cut off; skipped")
         else:
@@ -79,18 +90,22 @@ def _read_dly(content: bytes, gathered: Gathered) -> None:
 
 
 def _read_csv(content: bytes, gathered: Gathered) -> None:
-    table = parse_tables(content, gathered.file, header=_CSV_HEADER)[0]
-    element = table.require("element")
+    table = _csv_table(content, gathered.file)
+    element = table.columns[2]
     wanted = np.array([text.upper() in _ELEMENTS for text in element.distinct], bool)[element.codes]
     if odd := [text for text in element.distinct if not _ELEMENT.fullmatch(text)]:
         gathered.notes.append(f"{element.where_text(odd[-1])}, which is no element; skipped")
-    wanted[-1:] &= not table.cut_off
+    if table.cut_off:
+        gathered.notes.append(f"{table.name}, line {table.lines[-1]} is cut off; skipped")
+        wanted[-1] = False
     table = table.take(wanted)
     if not len(table):
         raise InputError(f"{table.name} is a GHCN file with no rain (PRCP) in it")
     names, dates, element, value, measurement, quality, _, observed = table.columns
     records = np.empty(len(table), _RECORD)
     records["date"], records["value"] = read_dates(dates), value.numbers(strict=False)
+    if (fractional := records["value"] % 1 > 0).any():
+        raise InputError(f"{value.where(int(fractional.argmax()))}, {_NOT_TENTHS}")
     records["element"] = np.array([_ELEMENTS.index(e.upper()) for e in element.distinct])[
         element.codes
     ]
@@ -100,14 +115,30 @@ def _read_csv(content: bytes, gathered: Gathered) -> None:
     if not good.all():
         line = table.lines[good.argmin()]
         gathered.notes.append(f"{table.name}, line {line} is damaged; {(~good).sum()} skipped")
+    minutes = read_times(observed)[0]
     for at in split_by(names.codes, good):
-        latest = at[np.argsort(records["date"][at])[-30:]]
-        time = Counter(map(observed.text, latest)).most_common(1)[0][0]
-        day_ends = int(time) // 100 * 60 + int(time) % 100 if re.fullmatch(r"\d{3,4}", time) else 0
-        station = Station(
-            names.text(at[0]), day_ends_minutes=day_ends if 0 < day_ends <= 1440 else None
+        # The newest days often come from a source that gives no time.
+        latest = minutes[at[np.argsort(records["date"][at])[-_LATEST_ROWS:]]]
+        day_ends = int(Counter(latest[latest > 0].tolist() or [0]).most_common(1)[0][0])
+        _add_station(
+            Station(names.text(at[0]), day_ends_minutes=day_ends or None), records[at], gathered
         )
-        _add_station(station, records[at], gathered)
+
+
+def _csv_table(content: bytes, name: str) -> Table:
+    """With the columns of `_CSV_HEADER`, in its order. A copy with a header may have others."""
+    if not _NAMED.search(_start(content)):
+        return parse_tables(content, name, header=_CSV_HEADER)[0]
+    table = parse_tables(content, name, _CSV_HEADER)[0]
+    value = table.require("value", "data value")
+    if stated_unit(value.name) not in (None, UNIT):
+        raise InputError(f"{name} has the column {value.name}, {_NOT_TENTHS}")
+    blank = replace(value, distinct=[""], codes=np.zeros(len(table), np.int32))
+    ids = table.require("id", *STATION)
+    flags = [table.find(flag) or blank for flag in _CSV_HEADER[4:]]
+    return replace(
+        table, columns=[ids, table.require(*DATE), table.require("element"), value, *flags]
+    )
 
 
 def _add_station(station: Station, records: NDArray[np.void], gathered: Gathered) -> None:
@@ -126,6 +157,6 @@ def _add_station(station: Station, records: NDArray[np.void], gathered: Gathered
         return read
 
     daily = values(0)
-    daily.add_totals(values(1), figures[2])
+    daily.add_totals(values(1), np.where(flags[2] == Status.FAILED_QC, np.nan, figures[2]))
     daily.drop_impossible()
     gathered.add(station, pack_rows(dates, daily))

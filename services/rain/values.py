@@ -126,7 +126,7 @@ def read_flags(column: Column) -> NDArray[np.uint8]:
 
 def ghcn_flag(measurement: str, quality: str) -> Status:
     """P stands for "missing, presumed zero", and any quality flag for a failed check."""
-    if quality.strip():
+    if quality.strip().lower() not in BLANKS:
         return Status.FAILED_QC
     return {"T": Status.TRACE, "P": Status.MISSING}.get(measurement.strip().upper(), Status.OK)
 

@@ -126,6 +126,49 @@ def test_ghcn_flags():
     assert "line 6" in read(content).notes[0]
 
 
+def ghcn(*rows):
+    return "".join(f"USC00000001,202407{row}\n" for row in rows)
+
+
+@pytest.mark.parametrize("time", ["0700", "700", "700.0", "07:00"])
+def test_ghcn_as_r_or_pandas_saves_it_keeps_its_figures_and_its_morning(time):
+    content = ghcn(f"01,PRCP,152,NA,NA,7,{time}", "02,PRCP,3.0,NA,NA,H,NA", "03,PRCP,0,T,NA,H,NA")
+    assert list(days(content).values()) == [(15.2, "ok"), (0.3, "ok"), (0, "trace")]
+    assert read(content).reports[0].station.day_ends_minutes == 420
+
+
+@pytest.mark.parametrize(
+    ("header", "figure", "cause"),
+    [
+        ("", "152.4,,", "tenths"),
+        ("id,date,element,value (mm)\n", "152", "tenths"),
+        ("id,date,element,mm\n", "152", "no column 'value'"),
+    ],
+)
+def test_a_table_that_only_looks_like_ghcn_is_refused(header, figure, cause):
+    with pytest.raises(InputError, match=cause):
+        read(header + ghcn(f"01,PRCP,{figure}"))
+
+
+@pytest.mark.parametrize("newline", ["\n", "\r"])
+def test_ghcn_columns_with_a_header_are_found_by_name(newline):
+    content = "ID,DATE,ELEMENT,DATA_VALUE,Q_FLAG,M_FLAG\n" + ghcn("01,PRCP,152,,B", "02,PRCP,3,X,")
+    assert list(days(content.replace("\n", newline)).values()) == [(15.2, "ok"), (0.3, "failed-qc")]
+
+
+def test_a_ghcn_span_that_failed_its_check_does_not_thin_a_total():
+    content = ghcn("01,PRCP,0,,,7,", "04,MDPR,2000,,,7,", "04,DAPR,30,,L,7,")
+    assert list(days(content).values())[-1] == (200, "multi-day", 3)
+
+
+def test_no_ghcn_line_of_rain_is_skipped_in_silence():
+    month = "USC000000012024{:02}PRCP" + " 1520  7" * 31
+    joined = f"{month.format(5)}\n {month.format(6)}\n{month.format(7)}{month.format(8)}\n"
+    assert len(days(joined)) == 31 + 30
+    assert "line 3" in read(joined).notes[0]
+    assert "line 2" in read(ghcn("01,PRCP,9,,,7,") + "USC00000001,20240702,PRCP,15").notes[0]
+
+
 @pytest.mark.parametrize(
     "bad", ["A,2024-02-30,1", "A,0224-07-14,1", "A,2024-07-14,1,5", "A,2024-07-14,lots"]
 )

@@ -128,6 +128,16 @@ def test_an_unknown_ghcn_station_does_not_block_the_rest(office):
     assert sum("USC00000001.csv" in request.path for request in server.requests) == 1
 
 
+@pytest.mark.parametrize("path", ["USC00000009", "ghcnd-stations"])
+def test_a_ghcn_error_for_one_station_does_not_block_the_rest(office, path):
+    server, name = ghcn(office, '"USC00000009", "USC00000001"')
+    office.command("import", office.drop("a.csv", GHCN_RECORD), "--lat", 40.8, "--lon", -74)
+    with server, pytest.raises(SourceUnavailable, match="HTTP 500"):
+        server.fail("500", when=lambda request: path in request.path)
+        office.poll(name)
+    assert office.stations()[0].source == "ghcn"
+
+
 def test_model_days_are_past_or_forecast_and_kept_apart_from_gauges(office):
     server, name = meteo(office, rain=lambda lat, lon, day: day.day)
     with server:

@@ -18,6 +18,7 @@ from warning.context import Context
 from warning.pollers.rain.receipts import listed_gauges, store_file, tell_notes
 
 _CURSOR = "ghcn-fetched"
+_BUSY = (429, 503)
 _DEADLINES_PER_FILE = 4  # its files run to several megabytes
 
 
@@ -27,8 +28,13 @@ def poll(settings: GhcnConfig, context: Context) -> datetime | None:
     with context.store.read() as db:
         fetched: dict[str, float] = read_cursor(db, _CURSOR) or {}
     due = [n for n in settings.stations if not 0 <= now - fetched.get(n, 0) < settings.poll_seconds]
-    listed = _positions(settings, context, due)
-    times, failures = [], []
+    listed, times, failures = listed_gauges(context), [], []
+    unplaced = _unplaced(context, due, listed)
+    try:
+        listed = listed | _positions(settings, unplaced)
+    except SourceUnavailable as error:
+        failures.append(str(error))
+        due = [name for name in due if name not in unplaced]
     for name in due:
         try:
             found = _read(settings, name, listed)
@@ -51,19 +57,20 @@ def check(settings: GhcnConfig, context: Context) -> str:
     return f"{len(report.days):,} days at {report.station.name}"
 
 
-def _positions(settings: GhcnConfig, context: Context, names: list[str]) -> StationList:
-    """The user's list, and NOAA's position for each station that has none yet."""
-    listed = listed_gauges(context)
+def _unplaced(context: Context, names: list[str], listed: StationList) -> list[str]:
     with context.store.read() as db:
         placed = {station.name for station in all_stations(db) if station.latitude is not None}
-    unplaced = [name for name in names if name not in placed and station_key(name) not in listed]
+    return [name for name in names if name not in placed and station_key(name) not in listed]
+
+
+def _positions(settings: GhcnConfig, unplaced: list[str]) -> StationList:
     if not unplaced:
-        return listed
+        return {}
     listing = _get(settings, "ghcnd-stations.txt")
     if not is_station_list(listing):
         raise SourceUnavailable("GHCN sent something else in place of its list of stations")
     found = station_positions(listing, unplaced)
-    return listed | {station_key(name): Station(name, *found[name]) for name in found}
+    return {station_key(name): Station(name, *found[name]) for name in found}
 
 
 def _read(settings: GhcnConfig, name: str, listed: StationList) -> StationFile:
@@ -73,7 +80,9 @@ def _read(settings: GhcnConfig, name: str, listed: StationList) -> StationFile:
     except http.HttpError as error:
         if error.status == 404:
             raise InputError(f"GHCN has no station {name}") from None
-        raise
+        if error.status in _BUSY:
+            raise
+        raise InputError(f"{error} for {name}") from None
     if not is_ghcn(body):
         raise InputError(f"GHCN sent something else in place of the record of {name}")
     found = read_station_file(body, f"GHCN's {name}", "ghcn", TableOptions(), listed)
