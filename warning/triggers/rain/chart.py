@@ -5,6 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 from matplotlib.ticker import MaxNLocator
 
+from models.rain.handover import Kind
 from models.rain.hazard import DECAY, Floats
 from models.rain.pieces import Ints
 from warning.bulletins.canvas import INK, PAPER, Box, Canvas, text_width
@@ -16,9 +17,17 @@ from warning.triggers.rain.wording import LABELS
 
 PAST_DAYS = 10
 _WIDTH, _HEIGHT, _TEXT_PX = 720, 470, 22
-_LEFT, _TOP, _RIGHT, _BOTTOM = 62, 84, 630, 428
+_LEFT, _TOP, _RIGHT, _BOTTOM = 72, 92, 622, 428
 _EDGE, _GRID = "#3d78b0", "#e0e5ea"
-_FILLS = {"observed": "#5b9bd5", "partial": "#c4dcf2", "modelled": "#b9c2cb", "forecast": PAPER}
+_FILLS = {
+    "observed": "#5b9bd5",
+    "partial": "#c4dcf2",
+    "averaged": "#9fd3c7",
+    "modelled": "#b9c2cb",
+    "forecast": PAPER,
+}
+_GAPS = {"missing": "×", "not yet in": "?"}
+_LABELS = LABELS | dict.fromkeys((Kind.SHARED, Kind.SHARED_UNREAD), "averaged")
 
 
 @dataclass(frozen=True)
@@ -42,30 +51,41 @@ def rain_chart(situation: Situation, zone: int, deciding_day: int) -> tuple[byte
     if trained := situation.basis.model_id != UNTRAINED:
         needed = _thresholds_mm(situation, zone, piece, days)
     else:
-        needed = np.repeat(situation.minimums_mm(piece, deciding_day)[:, None], len(days), axis=1)
+        judged_as = np.where(np.isnan(mm), deciding_day, days)
+        needed = np.array([situation.minimums_mm(piece, day) for day in judged_as]).T
     canvas = Canvas(_WIDTH, _HEIGHT)
     axes = _Axes(days, 1.05 * float(np.nanmax([*mm, *effective, *needed[-1]])))
     _draw_frame(canvas, axes, situation)
 
-    labels = [LABELS[kind].split()[0] for kind in rain.kind[piece, days]]
+    awaited = np.isnan(mm) & (rain.awaited[piece, days] | (days >= situation.today))
+    labels = [
+        "not yet in" if waits else _LABELS[kind]
+        for kind, waits in zip(rain.kind[piece, days], awaited, strict=True)
+    ]
     for day, total, label in zip(days.tolist(), mm, labels, strict=True):
         if label in _FILLS:
             _draw_bar(
                 canvas, (axes.x(day - 0.38), axes.y(total), axes.x(day + 0.38), _BOTTOM), label
             )
         else:
-            _draw_missing(canvas, axes.x(day), _BOTTOM - 14)
+            _draw_gap(canvas, axes.x(day), _BOTTOM - 14, label)
     _draw_thresholds(canvas, axes, needed)
     points = np.array(
         [(axes.x(day), axes.y(e)) for day, e in zip(days.tolist(), effective, strict=True)]
     )
-    points[np.isnan(mm)] = np.nan
+    points[np.isnan(mm) & (days != deciding_day)] = np.nan
     _draw_curve(canvas, points)
+    if not np.isnan(total := rain.mm[piece, deciding_day]):
+        figure, top = f"{total:.0f}", max(total, situation.hazard.effective_mm[piece, deciding_day])
+        left = axes.x(deciding_day) - text_width(figure, _TEXT_PX, bold=True) / 2
+        canvas.text(left, axes.y(top) - 18, figure, _TEXT_PX, bold=True, halo=True)
     _draw_legend(canvas, set(labels))
 
     lines = "the least effective rainfall that each level needs"
     lines += ", given the rain before" if trained else ""
-    return canvas.png(), f"Daily rain in {situation.basis.zone_names[zone]}. Lines are {lines}."
+    caption = f"Daily rain in {situation.basis.zone_names[zone]}. Lines are {lines}."
+    caption += " Averaged days share one total over several days." * ("averaged" in labels)
+    return canvas.png(), caption
 
 
 def _draw_frame(canvas: Canvas, axes: _Axes, situation: Situation) -> None:
@@ -75,7 +95,7 @@ def _draw_frame(canvas: Canvas, axes: _Axes, situation: Situation) -> None:
             canvas.text(
                 _LEFT - 8 - text_width(f"{mm:g}", _TEXT_PX), axes.y(mm), f"{mm:g}", _TEXT_PX
             )
-    canvas.text(14, _TOP - 24, "mm", _TEXT_PX)
+    canvas.text(_LEFT - 52, _TOP - 16, "mm", _TEXT_PX)
     for day in axes.days[(axes.days - situation.today) % (len(axes.days) // 6 + 1) == 0]:
         label, x = "today" if day == situation.today else situation.date_text(day), axes.x(day)
         canvas.lines([[(x, _BOTTOM), (x, _BOTTOM + 7)]], INK, 1.5)
@@ -89,8 +109,11 @@ def _draw_bar(canvas: Canvas, box: Box, label: str) -> None:
         canvas.lines(([(left, y), (right, y)] for y in np.arange(bottom, top, -7)), _EDGE, 1)
 
 
-def _draw_missing(canvas: Canvas, x: float, y: float) -> None:
-    canvas.lines([[(x - 6, y - 6), (x + 6, y + 6)], [(x - 6, y + 6), (x + 6, y - 6)]], "#5f6b77", 2)
+def _draw_gap(canvas: Canvas, x: float, y: float, label: str) -> None:
+    mark = _GAPS[label]
+    canvas.text(
+        x - text_width(mark, _TEXT_PX, bold=True) / 2, y, mark, _TEXT_PX, True, "#5f6b77", True
+    )
 
 
 def _draw_curve(canvas: Canvas, points: Floats) -> None:
@@ -110,13 +133,13 @@ def _draw_thresholds(canvas: Canvas, axes: _Axes, needed_mm: Floats) -> None:
 
 
 def _draw_legend(canvas: Canvas, shown: set[str]) -> None:
-    labels = ["effective", *(label for label in (*_FILLS, "missing") if label in shown)]
+    labels = ["effective", *(label for label in (*_FILLS, *_GAPS) if label in shown)]
     for place, label in enumerate(labels):
-        x, y = 110 + place % 3 * 180, 20 + place // 3 * 32
+        x, y = 20 + place % 4 * 174, 18 + place // 4 * 30
         if label in _FILLS:
             _draw_bar(canvas, (x, y - 10, x + 30, y + 10), label)
-        elif label == "missing":
-            _draw_missing(canvas, x + 15, y)
+        elif label in _GAPS:
+            _draw_gap(canvas, x + 15, y, label)
         else:
             _draw_curve(canvas, np.array([(x, y), (x + 30, y)], float))
         canvas.text(x + 42, y, label, _TEXT_PX)
