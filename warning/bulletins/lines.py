@@ -13,6 +13,7 @@ _NEW_EVENTS = {
     Trigger.RAIN: "new storm",
     Trigger.IMAGERY: "new landslide candidates",
 }
+_AREA_DOUBT = "The real area can be over ten times larger, or far smaller."
 _DELAY_WORTH_SAYING = timedelta(minutes=10)
 
 
@@ -139,7 +140,8 @@ def why(story: Story) -> str:
     if risen and risen is not story.top[0]:  # the news is of another zone than the worst
         reason = f"{risen.name} is now {risen.level}. {risen.why}"
     basis = sentence(f"Basis: {lead.basis}") if lead.basis else ""
-    return f"{sentence(event)} {reason} {basis}"
+    doubt = _AREA_DOUBT if story.news.trigger == Trigger.EARTHQUAKE and story.level else ""
+    return f"{sentence(event)} {reason} {doubt} {basis}"
 
 
 def age(edition: Edition, observed_at: datetime) -> str:
@@ -175,6 +177,15 @@ def _issuer(story: Story) -> str:
         parts.append(f"Delayed: decided at {words.time(decided_at)}.")
     if story.is_notice:
         parts.append("A mapped bulletin follows.")
-    elif story.level > Level.GREEN:
-        parts.append("Next update when a level changes.")
+    elif story.level > Level.GREEN or story.overruled_level:
+        parts.append(_next_review(story))
     return " ".join([*parts, edition.config.bulletins.contact])
+
+
+def _next_review(story: Story) -> str:
+    """It promises no mail, since none is sent when nothing is new."""
+    latest = f", or by {story.edition.words.time(at)}" if (at := story.review_by) else ""
+    return (
+        f"Next review when new data arrive{latest}. "
+        "This stands until an update, which is sent only if there is news."
+    )

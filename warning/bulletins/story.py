@@ -146,6 +146,19 @@ class Story:
         latest = max(filter(None, ends), default=None)
         return latest if latest and latest > self.edition.at else None
 
+    @property
+    def review_by(self) -> datetime | None:
+        """When the first zone is judged again at the latest; None if that waits on missing data.
+
+        Rain has no timetable, but by `stale_at` it has either new readings or no data.
+        """
+        if (status := self.status) is None:
+            return None
+        found = self.findings.get(status.name)
+        times = [reason.until for reason in status.reasons if reason.trigger != Trigger.RAIN]
+        times += [found and found.stale_at, status.override and status.override.expires_at]
+        return min((at for at in times if at and at > self.edition.at), default=None)
+
     def _row(self, change: Change) -> ZoneRow:
         dropped = ZoneStatus(name=change.zone, level=change.after, data=DataState.NONE)
         status = self.edition.zones.get(change.zone, dropped)

@@ -29,7 +29,8 @@ def test_a_bulletin_opens_with_five_lines_in_the_authoritys_words(desk_with):
         "Call the wardens.",
         "Why: Rain. 142 mm at Ridge gauge. Basis: 5 of 6 gauges.",
         "Provincial Survey, 14 Jul 2026 03:05 (UTC+5), no. 2. "
-        "Next update when a level changes. Duty phone: 100",
+        "Next review when new data arrive, or by 15 Jul 15:05 (UTC+5). "
+        "This stands until an update, which is sent only if there is news. Duty phone: 100",
     ]
 
 
@@ -259,3 +260,9 @@ def test_a_lowering_by_an_officer_says_what_the_model_gives(desk):
     desk.override("East", "green")
     said = "An officer has lowered this level. The model alone gives red."
     assert opening(desk.mail()[-1])[1] == said
+
+
+@pytest.mark.parametrize("stage", ["notice", "full"])
+def test_an_earthquakes_reason_says_how_far_out_the_area_can_be(desk, stage):
+    desk.quake({"East": "red"}, stage=stage)
+    assert "The real area can be over ten times larger" in opening(desk.mail()[-1])[3]
