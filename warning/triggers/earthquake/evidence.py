@@ -86,7 +86,9 @@ def caveats(analysis: Analysis, origin: Origin, products: Products) -> list[str]
     if (area := analysis.area_km2) and area[2] >= 0.01:
         low, expected, high = map(rounded, area)
         notes.append(
-            f"About {expected} km² may have slid in all zones (range {low} to {high} km²)."
+            f"The model gives about {expected} km² of landslides in all zones, or {low} to {high} "
+            "km² with the usual scatter in shaking. That range is no limit: in past earthquakes "
+            "the mapped area was from a seventh of the model's figure to 15 times it."
         )
     if products.landslide_alert:
         km2 = products.landslide_km2

@@ -30,7 +30,7 @@ def findings(settings: EarthquakesConfig, estimate: Estimate) -> list[Finding]:
         share = zone.pop("worst_share")
         why = (
             f"Landslides may have occurred on about {percent(share)} of the worst-hit 4 km², "
-            f"and on {rounded(zone['low_km2'])} to {rounded(zone['high_km2'])} km² of the zone."
+            f"and on very roughly {rounded(zone['area_km2'])} km² of the zone."
         )
         figures = {name: value for name, value in zone.items() if not absent.get(name)}
         found.append(finding(settings, region.zone_names[index], share, why, figures))
