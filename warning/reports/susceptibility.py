@@ -57,6 +57,12 @@ def susceptibility_report(
         "Valid for": "Ground like the mapped ground, and landslides of the inventory's kind. "
         "One earthquake's landslides are a poor guide to those that rain sets off.",
     }
+    if mapped:
+        facts["In rain warnings"] = (
+            f"Each cell takes the higher of this map and the {mapped.region.manifest.lsi_label} "
+            "LSI, since ground that this inventory's events spared can still fail in a storm. "
+            "The scores and classes above are of this map alone."
+        )
     if isinstance(comparison.blend.models.get("trees"), PlacedTrees):
         facts["Position"] = (
             "The trees' vote is raised where this inventory's landslides cluster, and never "

@@ -25,8 +25,17 @@ class Lsi:
     note: str = ""  # for bulletins, if this is not the map that should be in use
     trained_map: Path | None = None
 
+    def for_warning(self, tile: Tile) -> Cells:
+        """A trained map can raise a cell above the region's own LSI, and never lower it.
+
+        An inventory shows where its storms or earthquake struck, and no split of it can show
+        that the ground which they spared is safe in the next storm.
+        """
+        own = self.region.read("lsi", tile)
+        return own if self.trained_map is None else np.fmax(self.read(tile), own)
+
     def read(self, tile: Tile) -> Cells:
-        """From 0 to 1; NaN where there is no elevation."""
+        """The map as it was made, from 0 to 1; NaN where there is no elevation."""
         if self.trained_map is None:
             return self.region.read("lsi", tile)
         grid = self.region.grid

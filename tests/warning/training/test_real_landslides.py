@@ -23,6 +23,7 @@ from models.quake.shaking import Earthquake
 from services.files.sample_tables import read_samples
 from tests.regions import kashmir_region, save_shapes
 from tests.warning.training.commands import epicentre, read_map, run_json
+from warning.training.lsi import lsi_in_use
 
 KASHMIR = Earthquake(34.539, 73.588, 7.6, 26)
 WENCHUAN = Earthquake(31.002, 103.322, 7.9, 19)
@@ -36,7 +37,8 @@ TABLES = {
 class Kashmir:
     def __init__(self, folder, reference):
         self.folder, self.inventory = folder, reference / "data/kashmir/coseismic.gpkg"
-        self.grid = kashmir_region(folder, reference, layers=True).region.grid
+        self.context = kashmir_region(folder, reference, layers=True)
+        self.grid = self.context.region.grid
 
     def train(self, kind, side_m, is_mapped, *options):
         west, south, east, north = self.grid.bounds
@@ -50,14 +52,14 @@ class Kashmir:
         files = "--inventory", self.inventory, "--mapped-area", area
         return run_json(self.folder, "train", kind, *files, *options)
 
-    def withheld(self, path):
+    def withheld(self, values, landslides=None):
         """Whether each cell outside the mapped squares slid, and its value on a map."""
-        landslides = geopandas.read_file(self.inventory).to_crs(self.grid.crs).geometry
+        landslides = geopandas.read_file(self.inventory) if landslides is None else landslides
         slid, mapped = (
             rasterize(shapes, self.grid.shape, transform=self.grid.transform) > 0
-            for shapes in (landslides, self.mapped)
+            for shapes in (landslides.to_crs(self.grid.crs).geometry, self.mapped)
         )
-        return slid[~mapped], read_map(path)[~mapped]
+        return slid[~mapped], values[~mapped]
 
 
 @pytest.fixture(autouse=True)
@@ -82,18 +84,25 @@ def table_options(reference, name):
     return "--table", reference / "data" / path, "--label", label, "--x", x, "--y", y
 
 
-def test_kashmirs_lsi_on_alternate_squares(kashmir):
+def test_kashmirs_lsi_on_alternate_squares(kashmir, reference):
     result = kashmir.train("susceptibility", 5000, lambda row, col: (row + col) % 2 == 0)
-    slid, lsi = kashmir.withheld(result["map"])
+    slid, lsi = kashmir.withheld(read_map(result["map"]))
     print(f"withheld AUC {roc_auc_score(slid, lsi):.3f}", result["methods"])
     assert result["used"] and roc_auc_score(slid, lsi) >= 0.86
     assert (lsi[slid].mean() + lsi[~slid].mean()) / 2 == pytest.approx(0.5, abs=0.07)
+
+    every = geopandas.read_file(reference / "data/kashmir/landslides.shp")
+    other_years = every[~every.Year_obs.isin([2005, 2006])]
+    for_rain = lsi_in_use(kashmir.context).for_warning(kashmir.grid.whole)
+    slid, lsi = kashmir.withheld(for_rain, other_years)
+    print(f"other years, as the rain trigger has it: AUC {roc_auc_score(slid, lsi):.3f}")
+    assert roc_auc_score(slid, lsi) > 0.65 and (lsi[slid] < 0.3).mean() < 0.02
 
 
 def test_kashmirs_forest_from_a_fifth_of_the_windows(kashmir):
     kashmir.train("coseismic", 2000, lambda row, col: (2 * row + col) % 5 == 0, *epicentre(KASHMIR))
     forest_map = run_json(kashmir.folder, "quake", *epicentre(KASHMIR))["forest_map"]
-    withheld_auc = roc_auc_score(*kashmir.withheld(forest_map))
+    withheld_auc = roc_auc_score(*kashmir.withheld(read_map(forest_map)))
     print(f"withheld AUC {withheld_auc:.3f}")
     assert withheld_auc >= 0.85
 

@@ -23,7 +23,7 @@ from warning.training.lsi import Lsi
 
 log = logging.getLogger(__name__)
 
-_FORMAT = 2
+_FORMAT = 3
 _KEPT_FILES = 4  # a drill or a hindcast may work with other gauges than the daemon
 _loaded: dict[tuple[Region, Path], tuple[Ground, str]] = {}
 
@@ -62,7 +62,7 @@ class Terrain:
         except InputError as error:
             steep, damage = np.ones(tile.shape, bool), str(error)
         try:
-            lsi = self.lsi.read(tile)
+            lsi = self.lsi.for_warning(tile)
         except InputError as error:
             lsi, damage = np.full(tile.shape, np.nan, np.float32), str(error)
         return steep, lsi, damage
