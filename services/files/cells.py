@@ -23,7 +23,7 @@ MAX_COLUMNS = 5_000
 MAX_SHEETS = 500
 
 # Those that spreadsheets save in. Offered all that it knows, the library picks rare ones.
-_ENCODINGS = ["ascii", "utf_8", "utf_16", "cp1252", "gb2312", "cp1251", "cp932"]
+_ENCODINGS = ["utf_8", "utf_16", "cp1252", "gb2312", "cp1251", "cp932"]
 _TAGS_PER_CELL = 3
 _DECIMAL_COMMA = re.compile(r"[-+]?[\d.]*,\d+")
 
@@ -64,7 +64,7 @@ def sheets(content: bytes, name: str) -> Iterator[tuple[str | None, Delimited]]:
 def decode(content: bytes, name: str) -> str:
     from charset_normalizer import from_bytes
 
-    matches = from_bytes(content, cp_isolation=_ENCODINGS, threshold=1)
+    matches = from_bytes(content, cp_isolation=_ENCODINGS, threshold=1, preemptive_behaviour=False)
     match = min(matches, key=lambda match: match.encoding != "utf_8", default=None)  # best first
     # Databases pad cells with NULs, but a file that ends in them was never filled.
     if match is None or (text := str(match)).endswith("\x00"):

@@ -35,7 +35,10 @@ def find_header(rows: Delimited, expect: tuple[str, ...]) -> tuple[list[list[str
     if not filled:
         return [], [], 0
     # A title can hold an expected name, but has no second cell.
-    at = max(filled, key=lambda at: (len(filled[at]) > 1, header_score(filled[at], expect)))
+    firsts: dict[tuple[bool, tuple[str, ...]], int] = {}  # most rows of data have the same words
+    for at, row in filled.items():
+        firsts.setdefault((len(row) > 1, tuple(itertools.filterfalse(_FIGURE.match, row))), at)
+    at = firsts[max(firsts, key=lambda row: (row[0], header_score(row[1], expect)))]
     names, above = (
         [name[:_LONGEST_NAME].lstrip("# ") for name in top[at]],
         [filled[n] for n in filled if n < at],
@@ -102,4 +105,4 @@ def _holds(column: Column, text: str) -> NDArray[np.bool_]:
 
 
 def _filled(row: Sequence[str]) -> list[str]:
-    return [cell for cell in row if cell]
+    return list(filter(None, row))

@@ -61,6 +61,8 @@ def read_blocks(
     last_day: int | None = None,
 ) -> dict[str, Readings]:
     """Each station's readings in the whole blocks that hold those days."""
+    if not names:
+        return {}
     columns = rain_blocks.c
     query = select(columns.station, columns.readings).where(columns.series == series.name)
     if first_day is not None:

@@ -10,6 +10,8 @@ from services.rain.report import Receipt
 from services.store.rain import rain_blocks, rain_revisions
 from services.store.schema import upsert_rows
 
+_ADD_REVISIONS = rain_revisions.insert()
+
 
 class BlockWriter:
     """Gathers one series' changed blocks and revisions, to write them in two statements."""
@@ -52,4 +54,4 @@ class BlockWriter:
         if self.blocks:
             upsert_rows(db, rain_blocks, self.blocks)
         if self.revisions:
-            db.execute(rain_revisions.insert(), self.revisions)
+            db.execute(_ADD_REVISIONS, self.revisions)

@@ -39,6 +39,8 @@ rain_stations = Table(
     Column("received_at", UtcTime),
 )
 
+_ALL_STATIONS = select(rain_stations)  # building it takes longer than running it
+
 # Some months of one station to a row, so that decades load in milliseconds.
 rain_blocks = Table(
     "rain_blocks",
@@ -126,7 +128,7 @@ class Station:
 
 def all_stations(db: Connection) -> list[Station]:
     """Sorted by name, including those with no position."""
-    stations = (Station(*row) for row in db.execute(select(rain_stations)).all())
+    stations = (Station(*row) for row in db.execute(_ALL_STATIONS).all())
     return sorted(stations, key=lambda station: station.name)
 
 

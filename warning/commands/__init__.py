@@ -3,6 +3,7 @@
 import atexit
 import gc
 import logging
+import os
 import sys
 
 import typer
@@ -57,6 +58,8 @@ def main() -> None:
     # exit, would take a fifth of a short command's time.
     gc.set_threshold(GC_EVERY_OBJECTS)
     atexit.register(gc.freeze)
+    # Pydantic would look through every installed package for plugins, and we use none.
+    os.environ.setdefault("PYDANTIC_DISABLE_PLUGINS", "1")
     start_logging(logging.WARNING)
     try:
         app()

@@ -171,6 +171,20 @@ def test_what_the_csv_module_writes_is_read_back(rows, separator, point):
     assert table.require("area").numbers().tolist() == [cents / 100 for _, cents in rows]
 
 
+def test_many_distinct_and_repeated_cells_keep_their_rows():
+    random = np.random.default_rng(0)
+    numbers = random.integers(0, 30_000, 40_000).repeat(random.integers(1, 4, 40_000)).tolist()
+    rows = [
+        [str(n), "x" * (n % 41), "y" * 32 + "z" * (n % 2), " " * (n % 2) + "a"] for n in numbers
+    ]
+    split = Delimited("\n".join(map(",".join, rows)), ",", "t")
+    for at in range(4):
+        distinct, codes = split.column(at, 0)
+        cells = [row[at].strip() for row in rows]
+        assert [distinct[code] for code in codes] == cells
+        assert distinct == list(dict.fromkeys(cells))
+
+
 @settings(max_examples=400)
 @given(st.lists(st.sampled_from([*'ab,,"\né', "0123456789", "x" * 33]), max_size=30).map("".join))
 def test_any_text_is_split_as_the_csv_module_splits_it(text):
