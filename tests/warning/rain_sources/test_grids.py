@@ -8,6 +8,7 @@ import xarray as xr
 from services.rain.grids import GridOptions, Learned, read_grid
 from tests.clock import utc
 from tests.warning.rain_sources.grids import (
+    CELL,
     LATITUDES,
     LONGITUDES,
     RUN,
@@ -190,3 +191,25 @@ def test_era5_as_the_data_store_now_writes_it(sky):
     era5 = grid("tp", "m", hourly(24), 0.002, "valid_time")
     era5 = era5.assign_coords(number=0, expver=("valid_time", ["0001"] * 9 + ["0005"] * 15))
     assert sky(era5) == {"07-12": (48, "model")}
+
+
+@pytest.mark.parametrize("seed", range(12))
+def test_no_layout_gains_or_loses_rain(tmp_path, seed):
+    random = np.random.default_rng(seed)
+    hours = np.sort(random.choice([1, 3, 6, 12], 9))
+    ends = np.datetime64("2024-07-11T00") + hours.cumsum()
+    mm = random.gamma(0.5, 10, 9)
+    values, units, accumulated = [
+        (mm, "kg m**-2", None),
+        (mm / hours / 3600, "kg m-2 s-1", None),
+        (mm.cumsum() / 1000, "m", "run"),
+    ][seed % 3]
+    dataset = bounded(grid("pr", units, ends, values), ends - hours, ends)
+    dataset = dataset.transpose(*random.permutation(["time", "latitude", "longitude"]), "nv")
+    dataset.isel({axis: np.s_[:: random.choice([1, -1])] for axis in dataset.dims}).to_netcdf(
+        tmp_path / "a"
+    )
+    options, bounds = GridOptions("sky", accumulated=accumulated), (73.3, 34.5, 73.4, 34.6)
+    reports, _ = read_grid(tmp_path / "a", bounds, options, utc("2024-08-01 00:00"), Learned())
+    [rows] = [report.timed for report in reports if CELL in report.station.name]
+    assert rows["mm"].tolist() == pytest.approx(np.repeat(mm / hours, hours), abs=1e-4)
