@@ -91,8 +91,9 @@ def test_a_backup_taken_in_mid_event_restores_whole(tmp_path, usgs, mail):
     live, copy = tmp_path / "live", tmp_path / "copy"
     context = small_region(live, watch_toml(usgs, mail, rain=True))
     drop_rain(live, STORM_MM)
-    usgs.add("us1", **NEARBY)
     with Daemon(context) as daemon:
+        daemon.wait_for(lambda: mail.warnings)  # together, they could share one digest
+        usgs.add("us1", **NEARBY)
         daemon.wait_for(lambda: len(mail.warnings) == 3)
         daemon.polls(usgs)
         slopewatch(live, "backup", tmp_path / "state.zip")

@@ -47,7 +47,7 @@ def test_no_observation_or_bulletin_is_lost(tmp_path, usgs, mail):
         mapped = [each for each in mail.to(address) if each["X-Slopewatch-Kind"] == "bulletin"]
         texts = "".join(map(text_of, mapped))
         assert [shock for shock in shocks if shock not in texts] == []
-        assert any("rain" in each["Subject"] for each in mapped)
+        assert any(station in texts for station in totals_mm)  # perhaps in a shock's digest
 
     ids_by_content = defaultdict(set)
     for message in mail.messages:

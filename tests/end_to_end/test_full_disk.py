@@ -54,8 +54,9 @@ def test_the_warnings_leave_and_the_operator_is_told(small_disk, usgs, mail):
         daemon.ready().polls(usgs)
         with runaway_log(small_disk):
             usgs.add("us1", **NEARBY)
+            daemon.wait_for(lambda: mail.of_kind("bulletin") and "M7.5" in subjects(mail))
             drop_rain(small_disk.parent, [0, 0, 0, 0, 20, 300])
-            daemon.wait_for(lambda: all(w in subjects(mail) for w in ("M7.5", "rain", "disk")))
+            daemon.wait_for(lambda: "(rain" in subjects(mail) and "disk is full" in subjects(mail))
             assert not any(map(images_of, mail.warnings))
             assert "disk" in daemon.get("/healthz").text
         daemon.wait_for((small_disk / "reserve").exists)
