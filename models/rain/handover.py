@@ -18,12 +18,16 @@ class Kind(IntEnum):
     """What a day's figure is. From OBSERVED on, it accounts for the whole of a past day."""
 
     MISSING = 0
-    FORECAST = 1
-    PARTIAL = 2
-    OBSERVED = 3
-    MODELLED = 4
-    SHARED = 5  # an even share of a total over several days, on the day that it was read
-    SHARED_UNREAD = 6  # the same, on an earlier day
+    FORECAST_PART = 1  # of the day in which a forecast ends: a lower bound
+    FORECAST = 2
+    PARTIAL = 3
+    OBSERVED = 4
+    MODELLED = 5
+    SHARED = 6  # an even share of a total over several days, on the day that it was read
+    SHARED_UNREAD = 7  # the same, on an earlier day
+
+
+FORECASTS = (Kind.FORECAST_PART, Kind.FORECAST)
 
 
 @dataclass(frozen=True)
@@ -94,7 +98,7 @@ def _hand_over(
                     own, distant = site, far
                 awaited |= source_awaited[site, day]
                 found = source_kind[site, day]
-                if found == Kind.MISSING or (found == Kind.FORECAST and has_forecast):
+                if found == Kind.MISSING or (found <= Kind.FORECAST and has_forecast):
                     continue
                 has_forecast |= found == Kind.FORECAST
                 if not mm[piece, day] >= source_mm[site, day]:

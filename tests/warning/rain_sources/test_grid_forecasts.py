@@ -123,3 +123,13 @@ def test_the_dry_last_hours_of_a_short_run_hide_no_other_forecast(sky, office):
         receipt = receipt_for(office.context, "test")
         store_days(db, farther, date(2024, 7, 15), [0, 200], receipt, Status.FORECAST)
     assert next(assess(office.context)).level == Level.RED
+
+
+@pytest.mark.parametrize(("hours", "level"), [(24, Level.RED), (72, Level.YELLOW)])
+def test_a_storm_in_the_last_hours_of_a_run_is_warned_of_as_a_forecast(sky, office, hours, level):
+    steps = list(range(0, hours + 1, 3))
+    sky(model_run("2024-07-15", steps, [0] * (len(steps) - 1) + [0.3]), settings=RUN)
+    made = next(assess(office.context))
+    assert made.level == level and "forecast for part of" in made.findings[0].why
+    assert "a forecast" in made.basis
+    assert max(made.findings[0].outlook.values()) == Level.RED

@@ -28,6 +28,7 @@ _FILLS = {
 }
 _GAPS = {"missing": "×", "not yet in": "?"}
 _LABELS = LABELS | dict.fromkeys((Kind.SHARED, Kind.SHARED_UNREAD), "averaged")
+_LABELS[Kind.FORECAST_PART] = "forecast"
 
 
 @dataclass(frozen=True)

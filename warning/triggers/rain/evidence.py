@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from models.rain.handover import Kind
+from models.rain.handover import FORECASTS, Kind
 from models.rain.pieces import Ints
 from services.rain.open_meteo import CREDIT
 from warning.assessment import Listing, Marker
@@ -42,7 +42,7 @@ def sources_of(situation: Situation, verdict: Verdict) -> Sources:
 
 def title_of(situation: Situation, zone: int, day: int) -> str:
     kind = situation.hazard.rain.kind[situation.zones.lead[zone, day], day]
-    return "Heavy rain forecast" if kind == Kind.FORECAST else "Heavy rain"
+    return "Heavy rain forecast" if kind in FORECASTS else "Heavy rain"
 
 
 def measured_at(situation: Situation, source: int, day: int) -> datetime:
@@ -54,11 +54,8 @@ def measured_at(situation: Situation, source: int, day: int) -> datetime:
 def basis_text(sources: Sources) -> str:
     gauges = len(sources.own_gauges)
     current = f"{gauges - len(sources.silent)} of {gauges} gauge{'s' * (gauges != 1)} current"
-    others = [
-        words
-        for kind, words in ((Kind.MODELLED, "modelled rain"), (Kind.FORECAST, "a forecast"))
-        if kind in sources.kinds
-    ]
+    named = {"modelled rain": (Kind.MODELLED,), "a forecast": FORECASTS}
+    others = [words for words, kinds in named.items() if sources.kinds.intersection(kinds)]
     if not gauges:
         return f"{' and '.join(others)}, with no gauge" if others else "no gauge in service"
     return f"{current}, with {' and '.join(others)}" if others else f"{current}; observations alone"

@@ -11,7 +11,7 @@ from typing import Any
 
 import numpy as np
 
-from models.rain.handover import Flags, Kind
+from models.rain.handover import FORECASTS, Flags, Kind
 from models.rain.pieces import Ints
 from models.rain.zones import Levels
 from warning.assessment import Assessment, Finding
@@ -123,7 +123,7 @@ def _staleness(situation: Situation) -> tuple[list[float], Flags]:
     until = situation.readings.fresh_until[rain.source]
     latest = np.full(len(ground.needed_cells), -np.inf)
     np.maximum.at(latest, ground.zone, until[:, since:].max(axis=1))
-    stale = (rain.kind == Kind.FORECAST) & (until < situation.now.timestamp())
+    stale = np.isin(rain.kind, FORECASTS) & (until < situation.now.timestamp())
     pieces = stale[:, situation.today :].any(axis=1)
     return latest.tolist(), np.bincount(ground.zone, pieces, len(latest)) > 0
 

@@ -89,9 +89,10 @@ def read_present(context: Context, basis: Basis, days: Days, now: datetime) -> R
     moved = np.arange(len(basis.stations))[:, None], columns[:-1]
     mm, kind, extreme = stored.mm[moved], stored.kind[moved], extreme[moved]
 
+    until_end = ends[:-1] - moment
+    kind[(kind == Kind.PARTIAL) & stored.is_model[:, None] & (until_end > DAY)] = Kind.FORECAST_PART
     # Only a clock that has jumped back sees rain that has yet to fall. But a gauge's date may be
     # a day ahead of the region's, as when it is kept in UTC.
-    until_end = ends[:-1] - moment
     kind[early[moved] & (until_end > 0)] = Kind.PARTIAL
     unborn = (kind > Kind.PARTIAL) & (until_end > _CLOCK_SLACK)
     unborn |= (kind == Kind.PARTIAL) & (until_end > 2 * DAY)

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from models.rain.handover import Kind
+from models.rain.handover import FORECASTS, Kind
 from models.rain.hazard import DECAY
 from models.rain.pieces import Ints
 from warning.levels import Level
@@ -13,6 +13,7 @@ from warning.triggers.rain.situation import Situation
 
 LABELS = {
     Kind.MISSING: "missing",
+    Kind.FORECAST_PART: "forecast for part of the day",
     Kind.FORECAST: "forecast",
     Kind.PARTIAL: "partial",
     Kind.OBSERVED: "observed",
@@ -21,6 +22,7 @@ LABELS = {
     Kind.SHARED_UNREAD: "observed over several days",
 }
 _AMOUNTS = {
+    Kind.FORECAST_PART: "{mm} mm forecast for part of {date} at {source}",
     Kind.FORECAST: "{mm} mm forecast for {date} at {source}",
     Kind.PARTIAL: "At least {mm} mm on {date} at {source} (partial day)",
     Kind.OBSERVED: "{mm} mm observed on {date} at {source}",
@@ -76,6 +78,6 @@ def describe(
 
 
 def _effective_text(mm: float, kinds: list[int]) -> str:
-    if Kind.FORECAST in kinds:
+    if any(kind in FORECASTS for kind in kinds):
         return f"{mm:.0f} mm with the forecast"
     return f"{'at least ' * (min(kinds) < Kind.OBSERVED)}{mm:.0f} mm"
