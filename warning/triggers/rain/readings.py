@@ -90,7 +90,7 @@ def read_present(context: Context, basis: Basis, days: Days, now: datetime) -> R
     mm, kind, extreme = stored.mm[moved], stored.kind[moved], extreme[moved]
 
     until_end = ends[:-1] - moment
-    kind[(kind == Kind.PARTIAL) & stored.is_model[:, None] & (until_end > DAY)] = Kind.FORECAST_PART
+    kind[(kind == Kind.PARTIAL) & _sends_forecasts(basis)[:, None]] = Kind.FORECAST_PART
     # Only a clock that has jumped back sees rain that has yet to fall. But a gauge's date may be
     # a day ahead of the region's, as when it is kept in UTC.
     kind[early[moved] & (until_end > 0)] = Kind.PARTIAL
@@ -117,6 +117,11 @@ def _day_ends(context: Context, stations: list[Station], days: Days) -> Floats:
     return np.array(rows)
 
 
+def _sends_forecasts(basis: Basis) -> Flags:
+    """Only a forecast gives a model point a time of receipt."""
+    return np.array([s.kind == "model" and s.received_at is not None for s in basis.stations], bool)
+
+
 def _fresh_until(basis: Basis, kind: NDArray[np.uint8], ends: Floats, moment: float) -> Floats:
     settings = basis.settings
     received = np.array(
@@ -125,10 +130,9 @@ def _fresh_until(basis: Basis, kind: NDArray[np.uint8], ends: Floats, moment: fl
     # A part-day total reaches to when it came, which is within its day.
     measured = np.where(kind == Kind.PARTIAL, received[:, None].clip(ends - DAY, ends), ends)
     newest = np.where(kind >= Kind.PARTIAL, measured, -np.inf).max(axis=1)
-    forecasts = basis.terrain.sites.is_model & np.isfinite(received)
     refreshed = np.where(received > moment + DAY, -np.inf, received)
     return np.where(
-        forecasts,
+        _sends_forecasts(basis),
         refreshed + settings.forecast_stale_hours * HOUR,
         newest + settings.stale_hours * HOUR,
     )
