@@ -70,7 +70,10 @@ def step_amounts(values: Floats, unit: Unit, steps: Steps, accumulated: str | No
     mm[mm > IMPOSSIBLE_MM * np.sqrt(days)[:, None, None]] = np.nan
 
     later = np.flatnonzero(starts[1:] == starts[:-1]) + 1
-    mm[later] -= mm[later - 1]
+    totals = np.nan_to_num(mm)
+    for at in later:  # where a total is missing, the next step takes its rain
+        totals[at] = np.where(np.isnan(mm[at]), totals[at - 1], mm[at])
+    mm[later] -= totals[later - 1]
     if not unit.per_minutes and (mm < -_NOISE_MM).any():
         raise InputError("its running totals fall: check `accumulated`, and keep one run to a file")
     starts = starts.copy()
@@ -89,6 +92,7 @@ def step_amounts(values: Floats, unit: Unit, steps: Steps, accumulated: str | No
 def shows_single_steps(values: Floats, unit: Unit, steps: Steps, is_forecast: bool) -> bool:
     """Whether amounts with no bounds fall, as no running total does. Raises if they seem to run."""
     mm = values * unit.mm
+    mm[mm > IMPOSSIBLE_MM] = np.nan  # the drop after a fill value is no fall
     rises, continues_day = np.diff(mm, axis=0), steps.ends[:-1] % DAY_MINUTES != 0
     within = rises[continues_day] if continues_day.any() else rises
     if (within < -_NOISE_MM).any():

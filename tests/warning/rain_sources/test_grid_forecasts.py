@@ -54,6 +54,13 @@ def test_a_running_total_keeps_the_rain_of_a_step_that_is_left_out(sky):
     assert sky(run, settings=RUN)["07-15"] == (100, "forecast")
 
 
+@pytest.mark.parametrize("gaps", [[0], [1], [2, 3]])  # some models leave hour zero empty
+def test_a_running_total_keeps_the_rain_of_a_missing_value(sky, gaps):
+    totals = [-9999 if step in gaps else min(step, 4) * 0.05 for step in range(6)]
+    run = model_run("2024-07-15", range(0, 18, 3), totals)
+    assert sky(run, settings=RUN)["07-15"][0] == pytest.approx(200, abs=0.01)
+
+
 def test_a_growing_storm_is_believed_of_a_source_whose_values_have_fallen(sky):
     days = pd.date_range("2024-07-15", periods=3)
     sky(grid("rain", "mm", days, [4, 0, 0]))
@@ -125,7 +132,7 @@ def test_the_dry_last_hours_of_a_short_run_hide_no_other_forecast(sky, office):
     assert next(assess(office.context)).level == Level.RED
 
 
-@pytest.mark.parametrize(("hours", "level"), [(24, Level.RED), (72, Level.YELLOW)])
+@pytest.mark.parametrize(("hours", "level"), [(12, Level.RED), (24, Level.RED), (72, Level.YELLOW)])
 def test_a_storm_in_the_last_hours_of_a_run_is_warned_of_as_a_forecast(sky, office, hours, level):
     steps = list(range(0, hours + 1, 3))
     sky(model_run("2024-07-15", steps, [0] * (len(steps) - 1) + [0.3]), settings=RUN)
@@ -133,3 +140,12 @@ def test_a_storm_in_the_last_hours_of_a_run_is_warned_of_as_a_forecast(sky, offi
     assert made.level == level and "forecast for part of" in made.findings[0].why
     assert "a forecast" in made.basis
     assert max(made.findings[0].outlook.values()) == Level.RED
+
+
+@pytest.mark.parametrize("later", ["2024-07-15 19:30", "2024-07-16 19:30"])
+def test_the_last_hours_of_a_run_never_pass_for_measured_rain(sky, office, later):
+    sky(model_run("2024-07-15", [0, 12, 21, 24], [0, 0, 0, 0.3]), settings=RUN)
+    office.time = utc(later)
+    made = next(assess(office.context))
+    assert (made.level, made.title) == (Level.RED, "Heavy rain forecast")
+    assert made.findings[0].why.startswith("300 mm forecast for part of 16 Jul")

@@ -115,8 +115,9 @@ def test_steps_that_share_a_start_are_taken_apart(sky, units, series):
     assert sky(bounded(grid("rain", units, hours[1], series), *hours))["07-12"][0] == 33
 
 
-def test_packing_noise_does_not_hide_a_running_total(sky, office):
-    totals = [0, 5, 20, 19.96, 20, 30, 30, 30]
+@pytest.mark.parametrize("odd", [19.96, 1e20])
+def test_packing_noise_or_a_fill_value_does_not_hide_a_running_total(sky, office, odd):
+    totals = [0, 5, 20, odd, 20, 30, 30, 30]
     assert sky(grid("rain", "mm", hourly(8), totals)) == {}
     assert "accumulated" in office.notes()[0]
 
