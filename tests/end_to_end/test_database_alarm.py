@@ -3,7 +3,11 @@
 import os
 import subprocess
 import time
+from contextlib import closing
 
+import psycopg
+
+from services.store.leadership import Leadership
 from tests.daemon import COMMAND, PATIENCE_SECONDS, Daemon, slopewatch, watch_toml
 from tests.regions import small_region
 from tests.standins.server import free_port
@@ -45,3 +49,24 @@ def test_damage_that_stops_the_start_is_told_of_too(tmp_path, usgs, mail):
     (context.state_dir / "slopewatch.db").write_bytes(b"damaged" * 1000)
     slopewatch(tmp_path, "run", "--once", check=False)
     assert "not a database" in text_of(mail.messages[1])
+
+
+def test_a_standby_says_that_the_database_has_gone_with_its_leader(
+    tmp_path, postgres_url, usgs, mail
+):
+    context = small_region(tmp_path, watch_toml(usgs, mail) + f'[store]\nurl = "{postgres_url}"\n')
+    server, name = postgres_url.rsplit("/", 1)
+    with closing(Leadership(context.store, tmp_path)) as leader:
+        assert leader.try_to_lead()
+        with Daemon(context) as standby, psycopg.connect(f"{server}/postgres") as admin:
+            assert standby.ready().has_said("standing by")
+            admin.execute(f"ALTER DATABASE {name} ALLOW_CONNECTIONS false")
+            admin.commit()
+            # The leader's session stays, so that the standby cannot lead in between.
+            admin.execute(
+                "SELECT pg_terminate_backend(pid) FROM pg_stat_activity WHERE datname = %s "
+                "AND pid NOT IN (SELECT pid FROM pg_locks WHERE locktype = 'advisory' AND granted)",
+                [name],
+            )
+            (told,) = standby.wait_for(lambda: mail.of_kind("source"))
+    assert "MISS WARNINGS" in told["Subject"]

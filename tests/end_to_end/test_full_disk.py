@@ -7,6 +7,7 @@ from shutil import disk_usage
 
 import pytest
 
+from services.store.room import ROOM_BYTES
 from tests.daemon import NEARBY, Daemon, drop_rain, slopewatch, until, watch_toml, zones
 from tests.regions import small_region
 from tests.standins.smtp import images_of
@@ -73,6 +74,16 @@ def test_a_daemon_that_restarts_on_a_full_disk_still_warns(small_disk, usgs, mai
             usgs.add("us1", **NEARBY)
             with Daemon(context) as second:
                 second.wait_for(lambda: "M7.5" in subjects(mail))
+
+
+def test_run_once_writes_no_room_and_warns_from_the_reserve(small_disk, usgs, mail):
+    small_region(small_disk.parent, watch_toml(usgs, mail)).store.close()
+    slopewatch(small_disk.parent, "run", "--once")
+    assert (small_disk / "slopewatch.db").stat().st_size < ROOM_BYTES / 4
+    (small_disk / "log").write_bytes(bytes(disk_usage(small_disk).free))
+    usgs.add("us1", **NEARBY)
+    slopewatch(small_disk.parent, "run", "--once")
+    assert "M7.5" in subjects(mail) and "disk is full" in subjects(mail)
 
 
 def test_a_backup_is_restored_onto_a_disk_of_its_own(small_disk, tmp_path):

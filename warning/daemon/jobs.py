@@ -51,10 +51,10 @@ class Jobs:
         self._ticked = time.monotonic()
         mind_the_disk(self._context)
         for source in steps.register(self._context):
-            self.add(source.name, source.every_seconds, partial(self._poll, source), at_once=True)
-        self.add("tick", TICK_SECONDS, self._tick, at_once=False)
-        self.add("prune", PRUNE_SECONDS, partial(prune, self._context), at_once=True)
-        self.add("setup", SETUP_SECONDS, partial(follow_setup, self._context), at_once=True)
+            self._add(source.name, source.every_seconds, partial(self._poll, source), at_once=True)
+        self._add("tick", TICK_SECONDS, self._tick, at_once=False)
+        self._add("prune", PRUNE_SECONDS, partial(prune, self._context), at_once=True)
+        self._add("setup", SETUP_SECONDS, partial(follow_setup, self._context), at_once=True)
         self._scheduler.start()
         for trigger in self._context.config.triggers:
             threading.Thread(target=self._keep_assessing, args=(trigger,), daemon=True).start()
@@ -91,7 +91,7 @@ class Jobs:
             for job in self._scheduler.get_jobs():
                 job.modify(next_run_time=datetime.now(UTC))
 
-    def add(self, name: str, seconds: float, work: Callable[[], None], at_once: bool) -> None:
+    def _add(self, name: str, seconds: float, work: Callable[[], None], at_once: bool) -> None:
         first_run = {"next_run_time": datetime.now(UTC)} if at_once else {}
         self._scheduler.add_job(
             steps.guarded, "interval", (name, work), id=name, seconds=seconds, **first_run

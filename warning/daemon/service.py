@@ -4,6 +4,7 @@ import logging
 import multiprocessing
 import os
 import threading
+import time
 from collections.abc import Callable
 from contextlib import closing
 
@@ -30,7 +31,7 @@ STOP_GRACE_SECONDS = 5.0
 
 def run_once(context: Context) -> None:
     require_ready(context)
-    mind_the_disk(context)
+    mind_the_disk(context, once=True)
     with DatabaseAlarm(context), closing(Leadership(context.store, context.state_dir)) as lock:
         if not lock.try_to_lead():
             raise _already_running(context)
@@ -46,16 +47,23 @@ def serve(context: Context, stopping: threading.Event) -> None:
     require_ready(context)
     mind_the_disk(context)  # first, since even opening the database takes room
     with DatabaseAlarm(context) as alarm:
-        _keep_watch(context, stopping, alarm)
+        threading.Thread(target=_keep_listening, args=(alarm,), daemon=True).start()
+        _keep_watch(context, stopping)
 
 
-def _keep_watch(context: Context, stopping: threading.Event, alarm: DatabaseAlarm) -> None:
+def _keep_listening(alarm: DatabaseAlarm) -> None:
+    """Not a job, since a standby runs none, and may be all that is left to raise the alarm."""
+    while True:
+        time.sleep(TICK_SECONDS)
+        steps.guarded("database alarm", alarm.sound_if_due)
+
+
+def _keep_watch(context: Context, stopping: threading.Event) -> None:
     leadership = Leadership(context.store, context.state_dir)
     if context.store.is_sqlite and not leadership.try_to_lead():
         raise _already_running(context)
     _warm(context)
     jobs = Jobs(context)
-    jobs.add("database alarm", TICK_SECONDS, alarm.sound_if_due, at_once=False)
     web = WebServer(context, jobs)
 
     def beat_while(condition: Callable[[], bool]) -> None:

@@ -23,8 +23,11 @@ ABANDONED_AFTER = timedelta(days=1)  # no write takes this long
 _minding = threading.Lock()
 
 
-def mind_the_disk(context: Context) -> None:
-    """Never raises: whatever is wrong with the disk, the step after it should still be tried."""
+def mind_the_disk(context: Context, once: bool = False) -> None:
+    """Never raises: whatever is wrong with the disk, the step after it should still be tried.
+
+    SQLite deletes its log at exit, so a process that runs `once` can keep no room in it.
+    """
     if not _minding.acquire(blocking=False):
         return
     try:
@@ -35,7 +38,7 @@ def mind_the_disk(context: Context) -> None:
             text = f"Warnings leave as plain text until there is room in {context.state_dir}."
             with context.store.write() as db:
                 tell_operator(db, f"disk-full:{now:%F}", now, subject, text)
-        else:
+        elif not once:
             set_room_aside(context.store)
     except Exception as error:
         log.warning("could not keep room on the disk: %s", error)
