@@ -6,6 +6,7 @@ from dataclasses import dataclass, fields
 from typing import Any, Self
 
 import numpy as np
+from numba import njit
 from numpy.typing import NDArray
 
 from models.imagery.background import Background
@@ -15,6 +16,7 @@ from models.imagery.features import (
     pair_features,
     unchanged,
     with_another_past,
+    with_another_sharpness,
 )
 from models.imagery.outlines import LIKELY, STABLE, SURE, UNASSESSED, Marks
 from models.imagery.pixels import Flags, Image, Pair
@@ -24,7 +26,7 @@ BATCH, STEPS = 512, 3000
 MIN_CHANGE = 0.15  # a patch must hold some such change, however like a scar it looks
 # The best single threshold differs from one area to the next. A patch that starts well above it
 # and grows to a little below it depends less on it. In log-odds.
-START_ABOVE, GROW_BELOW = 2.0, 0.5
+START_ABOVE, GROW_BELOW = 1.0, 0.5
 
 
 @dataclass(frozen=True)
@@ -42,19 +44,21 @@ class Network:
 
     def index(self, samples: Image) -> Image:
         """Log-odds among the training samples, for rows of features."""
-        values = samples
+        values = samples.T
         for layer in (self.first, self.second):
-            values = values @ layer[:, :-1]
-            values += layer[:, -1:]
-            np.maximum(values, 0, out=values)
-        index: Image = (values @ self.last[:, :-1] + self.last[:, -1:]).mean(axis=0)[:, 0]
+            values = layer[:, :-1].mT @ values
+            _activate(values, layer[:, -1])
+        index: Image = (self.last[:, :-1].mT @ values + self.last[:, -1:]).mean(axis=0)[0]
         return index
 
     def mark(self, pair: Pair, background: Background) -> Marks:
         marks = np.full(pair.seen.shape, STABLE, np.uint8)
+        every = pair_features(pair, background)
+        # A stored model with fewer inputs knows the first features of each date.
+        known = np.arange(len(every)).reshape(2, -1)[:, : self.first.shape[1] // 2].ravel()
         # Row by row, so that the layers' values stay in the processor's cache.
-        for row, features in enumerate(pair_features(pair, background).transpose(1, 2, 0)):
-            index = self.index(features)
+        for row, features in enumerate(every.transpose(1, 2, 0)):
+            index = self.index(features[:, known])
             flagged = np.flatnonzero(index >= self.likely)
             sure = (index[flagged] >= self.sure) & (largest_change(features[flagged]) >= MIN_CHANGE)
             marks[HALO + row, HALO + flagged] = np.where(sure, SURE, LIKELY)
@@ -68,6 +72,15 @@ class Network:
     def from_arrays(cls, arrays: Mapping[str, NDArray[Any]]) -> Self:
         layers = arrays["first"], arrays["second"], arrays["last"]
         return cls(*layers, float(arrays["likely"]), float(arrays["sure"]))
+
+
+@njit(cache=True, nogil=True)
+def _activate(values: Image, biases: Image) -> None:
+    """Adds each (member, unit)'s bias and cuts off at zero, in one pass and in place."""
+    for member, unit in np.ndindex(biases.shape):
+        line, bias = values[member, unit], biases[member, unit]
+        for sample in range(len(line)):
+            line[sample] = max(line[sample] + bias, np.float32(0))
 
 
 def joined(members: Sequence[Network], index: Image, slid: Flags, weight: NDArray[Any]) -> Network:
@@ -86,7 +99,8 @@ def fit_network(samples: Image, slid: Flags, seed: int = 0) -> Network:
     # Without these it learns what a scar looks like, and reports the old ones in every new scene.
     quiet = unchanged(np.concatenate([samples[slid][::2], samples[~slid][::8]]))
     # And without these it learns which ground slid in the training area, which holds nowhere else.
-    samples = np.concatenate([samples, with_another_past(samples), quiet])
+    elsewhere = with_another_sharpness(with_another_past(samples))
+    samples = np.concatenate([samples, elsewhere, quiet])
     slid = np.r_[slid, slid, np.zeros(len(quiet), bool)]
     mean, spread = samples.mean(axis=0), samples.std(axis=0) + np.float32(1e-3)
     fitted = MLPClassifier(

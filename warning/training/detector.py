@@ -10,7 +10,7 @@ from threadpoolctl import threadpool_limits
 from models.imagery.agc import Agc, fit_agc
 from models.imagery.agreement import agreement
 from models.imagery.background import Background, delta_rsi
-from models.imagery.features import HALO, pair_features
+from models.imagery.features import HALO, REACHES, pair_features
 from models.imagery.network import Network, best_threshold, fit_network, joined
 from models.imagery.pixels import Flags, Image, Pair
 from models.learning.splits import Folds, block_folds, block_size_m, held_out
@@ -26,7 +26,7 @@ from warning.training.detector_samples import Samples, draw_samples
 
 FOLDS = 5
 LARGEST_BLOCK_M = 2000
-MIN_BLOCK_PIXELS = 4 * HALO  # in a smaller block, most features reach into its neighbours
+MIN_BLOCK_PIXELS = 4 * max(REACHES)  # in a smaller block, most features reach into the next
 MIN_BLOCKS = 3
 
 

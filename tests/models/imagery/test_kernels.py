@@ -10,7 +10,15 @@ from scipy import ndimage
 
 from models.imagery import outlines
 from models.imagery.background import fit_background
-from models.imagery.features import HALO, REACHES, pair_features
+from models.imagery.features import (
+    HALO,
+    MIN_TEXTURE,
+    REACHES,
+    largest_change,
+    pair_features,
+    with_another_sharpness,
+)
+from models.imagery.network import Network
 from models.imagery.outlines import LANDSLIDE, LIKELY, SURE, UNASSESSED, keep_landslides, trace
 from models.imagery.pixels import GREEN, Pair, smoothed, widened
 from models.imagery.registration import scene_shift
@@ -56,8 +64,8 @@ def test_widening_is_a_maximum_filter(seed, height, width, reach):
 
 
 def holed_pair():
-    before, after = (ground(shape=(40, 50), seed=seed).astype(np.float32) for seed in (1, 2))
-    seen = np.random.default_rng(0).random((40, 50)) > 0.2
+    before, after = (ground(shape=(60, 70), seed=seed).astype(np.float32) for seed in (1, 2))
+    seen = np.random.default_rng(0).random((60, 70)) > 0.2
     after[:, ~seen] = 0.9
     return Pair(before, after, seen)
 
@@ -81,6 +89,50 @@ def test_features_are_means_of_the_seen_pixels():
     total, weight = (ndimage.uniform_filter(part, 7) for part in (light, pair.seen * 1.0))
     slot = len(features) // 2 + GREEN * len(REACHES) + REACHES.index(3)
     np.testing.assert_allclose(features[slot], (total / weight)[HALO:-HALO, HALO:-HALO], atol=1e-5)
+
+
+def test_texture_is_the_mean_gap_between_two_means_of_the_seen_pixels():
+    pair = holed_pair()
+    features = pair_features(pair, fit_background(*(date[:, pair.seen] for date in pair[:2])))
+
+    def mean(values, side):
+        total, weight = (
+            ndimage.uniform_filter(part, side) for part in (values * pair.seen, pair.seen * 1.0)
+        )
+        return total / np.maximum(weight, side**-2)
+
+    colour = np.log(pair.after[-1] / pair.after[GREEN], dtype=float)
+    gap = abs(mean(colour, 3) - mean(colour, 7))
+    for found, side in zip(features[-2:], (3, 31), strict=True):
+        expected = np.log(mean(gap, side) + MIN_TEXTURE)[HALO:-HALO, HALO:-HALO]
+        np.testing.assert_allclose(found, expected, atol=1e-3)
+
+
+@pytest.mark.parametrize("bands", [3, 4])
+def test_sharpness_moves_only_texture_which_is_no_change_of_the_ground(bands):
+    image, seen = holed_pair().before[:bands], holed_pair().seen
+    features = pair_features(Pair(image, image, seen), fit_background(*[image[:, seen]] * 2))
+    rows = features.reshape(len(features), -1).T
+    varied = with_another_sharpness(rows)
+    assert (varied != rows).any(axis=0).sum() == 2 * 2 * bands
+    assert not largest_change(varied).any()
+
+
+@given(seeds, sides)
+def test_the_network_is_the_mean_of_its_members(seed, count):
+    random = np.random.default_rng(seed)
+    *layers, samples = (
+        random.standard_normal(shape, np.float32)
+        for shape in ((2, 7, 5), (2, 6, 3), (2, 4, 1), (count, 6))
+    )
+    members = []
+    for member in zip(*layers, strict=True):
+        values = samples
+        for layer in member:
+            output = np.c_[values, np.ones(count)] @ layer
+            values = np.maximum(output, 0)
+        members.append(output[:, 0])
+    np.testing.assert_allclose(Network(*layers).index(samples), np.mean(members, 0), atol=1e-4)
 
 
 @given(st.floats(-8, 8), st.floats(-8, 8))

@@ -9,6 +9,7 @@ import pytest
 import rasterio
 import shapely
 from affine import Affine
+from scipy import ndimage
 
 from models.grid import Grid
 from models.imagery.agreement import agreement
@@ -19,7 +20,7 @@ from tests.scenes import CLOUD, GREY_ROCK, RED_DESERT, write_scene
 from tests.warning.detection.conftest import slopewatch
 from warning.detection.compare import compare_scenes
 
-WEST, EAST = np.s_[:, :766], np.s_[:, 767:]
+WEST, SOUTH = np.s_[:, :766], np.s_[485:]
 
 
 @pytest.fixture
@@ -47,19 +48,38 @@ def test_iburi_untrained(iburi):
     assert pixel_f1(iburi, result["mask"]) >= 0.30
 
 
-def test_iburi_trained_on_the_east_and_scored_on_the_west(iburi, tmp_path):
+def training_on(iburi, tmp_path, side):
+    """The pair, and the command that trains on one half of it."""
     prepared(tmp_path, f'[region]\nname = "Iburi"\ndem = "{iburi}/dsm_30m.tif"\n')
     pair = iburi / "pre_bgr.tif", iburi / "post_bgr.tif"
     west, south, east, north = open_scene(pair[1]).footprint().bounds
-    half = shapely.box((west + east) / 2, south, east, north)
-    geopandas.GeoSeries([half], crs=4326).to_file("east.geojson")
+    corner = {"east": ((west + east) / 2, south), "north": (west, (south + north) / 2)}[side]
+    half = shapely.box(*corner, east, north)
+    geopandas.GeoSeries([half], crs=4326).to_file("half.geojson")
     parts = [geopandas.read_file(iburi / name) for name in ("scars.geojson", "deposits.geojson")]
-    pd.concat(parts).clip(half, keep_geom_type=True).to_file("east.gpkg")
-    train = "train", "detector", *pair, "--inventory", "east.gpkg", "--mapped-area", "east.geojson"
+    pd.concat(parts).clip(half, keep_geom_type=True).to_file("half.gpkg")
+    train = "train", "detector", *pair, "--inventory", "half.gpkg", "--mapped-area", "half.geojson"
+    return pair, train
 
+
+def test_iburi_trained_on_the_north_and_scored_on_the_south(iburi, tmp_path):
+    pair, train = training_on(iburi, tmp_path, "north")
+    assert slopewatch(*train)["in_use"]
+    assert pixel_f1(iburi, slopewatch("detect", *pair, "--out", "a")["mask"], SOUTH) >= 0.52
+
+
+def test_iburi_trained_on_the_east_and_scored_on_the_west(iburi, tmp_path):
+    pair, train = training_on(iburi, tmp_path, "east")
     assert slopewatch(*train)["in_use"]
     assert pixel_f1(iburi, slopewatch("detect", *pair, "--out", "a")["mask"], WEST) >= 0.52
     assert slopewatch("detect", pair[1], pair[1], "--out", "b")["count"] == 0
+
+    # A detector that leans on the finest detail finds almost nothing in a slightly softer scene.
+    with rasterio.open(pair[1]) as sharp, rasterio.open("soft.tif", "w", **sharp.profile) as soft:
+        soft.write(ndimage.gaussian_filter(sharp.read(), (0, 0.6, 0.6)))
+        soft.descriptions = sharp.descriptions
+    mask = slopewatch("detect", pair[0], "soft.tif", "--out", "soft")["mask"]
+    assert pixel_f1(iburi, mask, WEST) >= 0.52
 
     assert not slopewatch(*train, "--method", "agc")["in_use"]
     mask = slopewatch("detect", *pair, "--method", "agc", "--out", "c")["mask"]
