@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Mapping, Sequence
+from itertools import product
 
 import numpy as np
 
@@ -60,14 +61,19 @@ def draw_zone_names(
             drawn += _label_beside(canvas, frame, x, y, int(across_px / 2), text, bold=True)
             continue
         half = text_width(text, size, True) / 2
-        x_text = float(np.clip(x, half + 3, frame.width - half - 3))
-        for row in (int(y) + down for down in (0, -50, 50, -100, 100)):
+        # The worst zones lie around the epicentre's star, so a name may run off to one side.
+        chip_half = text_width(chip[0], _CHIP_PX, True) / 2 + 3 if chip else 0
+        aside, reach = max(half - chip_half, 0), max(half, chip_half)
+        for right, down in product((0, -aside, aside), (0, -25, 25, -50, 50, -100, 100)):
+            x_text = float(np.clip(x + right, reach + 3, frame.width - reach - 3))
+            row = int(y) + down
             is_inside = 0 <= row < frame.height and base.zone[row, int(x)] == index
-            box = (x_text - half, row - 32, x_text + half, row + (32 if chip else 0))
+            box = (x_text - reach, row - 32, x_text + reach, row + (32 if chip else 0))
             if is_inside and canvas.claim(box, frame.height):
                 canvas.text(x_text - half, row - 15, text, size, bold=True, halo=True)
                 if chip:
-                    _draw_chip(canvas, x_text, row + 17, chip)
+                    x_chip = float(np.clip(x, x_text - aside, x_text + aside))
+                    _draw_chip(canvas, x_chip, row + 17, chip)
                 drawn += 1
                 break
         if drawn >= MAX_ZONE_LABELS:

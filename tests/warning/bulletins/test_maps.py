@@ -1,14 +1,16 @@
 import io
 from concurrent.futures import ThreadPoolExecutor
+from itertools import combinations
 
 import numpy as np
 import pytest
 from PIL import Image
 
 from models.grid import Grid
-from tests.regions import SMALL_GRID, save_raster
+from tests.regions import SMALL_GRID, save_raster, small_region
 from warning.assessment import Marker
 from warning.bulletins.basemap import frame_around, read_onto
+from warning.bulletins.canvas import Canvas
 from warning.bulletins.lettering import lettering, missing_letters
 from warning.bulletins.maps import Classes, draw_map
 from warning.policy.decision import ZoneStatus
@@ -83,3 +85,29 @@ def test_a_letter_with_no_font_is_reported_and_chinese_is_not_drawn_as_boxes():
     assert missing_letters("Zürich \U0001fb3c\U00030000").endswith("\U00030000")
     if not missing_letters("一映"):
         assert lettering("映", 30).sum() > 3 * lettering("一", 30).sum()
+
+
+def test_the_zone_beside_the_epicentre_is_named_and_no_chip_covers_another(tmp_path, monkeypatch):
+    names = ["A", "B", "C", "D", "47 km SW of Zagunao", "F", "G", "H", "I", "J"]
+    strip = Grid(SMALL_GRID.crs, SMALL_GRID.west, SMALL_GRID.north, 30.0, 300, 30)
+    region = small_region(tmp_path, zones=names, grid=strip).region
+    zones = [
+        ZoneStatus(name=name, level="red" if name[1:] else "orange", data="current")
+        for name in names
+    ]
+    beside = next(zone for zone in region.zones if zone.name == "F")
+    star = Marker(
+        kind="epicentre", longitude=beside.longitude, latitude=beside.latitude, label="M8"
+    )
+    written, write = [], Canvas.text
+
+    def record(canvas, x, y, text, *more, **options):
+        written.append((text, x, y))
+        return write(canvas, x, y, text, *more, **options)
+
+    monkeypatch.setattr(Canvas, "text", record)
+    draw_map(region, zones=zones, markers=[star])
+    assert names[4] in [text for text, *_ in written]
+    chips = [(x, y) for text, x, y in written if text == "ORANGE"]
+    assert len(chips) > 2
+    assert all(abs(a[0] - b[0]) > 95 or abs(a[1] - b[1]) >= 28 for a, b in combinations(chips, 2))
