@@ -12,6 +12,7 @@ from warning.assessment import store_assessment
 from warning.pollers.earthquake.catalogue import put_earthquake
 from warning.triggers.earthquake import trigger
 from warning.triggers.earthquake.shaken import rain_factors_over
+from warning.triggers.earthquake.wording import may_have_slid
 
 
 def rain_factors(context, at):
@@ -275,3 +276,13 @@ def test_a_new_earthquakes_notice_does_not_wait_behind_aftershock_maps(warned):
             put_earthquake(warned.context, *HERE, 7.9, 10, warned.clock() + timedelta(minutes=5))
     small = ("M5.5", "full")
     assert made == [small, ("M7.9", "notice"), ("M7.9", "full"), small, small]
+
+
+def test_a_share_too_small_to_state_is_put_in_plain_words():
+    assert may_have_slid(0.0004, "the slope", 0.002) == (
+        "Landslides may have occurred on under 0.1 % of the slope."
+    )
+    assert may_have_slid(0.033, "the slope", 1.72) == (
+        "Landslides may have occurred on about 3.3 % of the slope, "
+        "and on very roughly 1.7 km² of the zone."
+    )

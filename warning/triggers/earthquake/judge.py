@@ -16,7 +16,7 @@ from warning.config.earthquakes import EarthquakesConfig
 from warning.context import Context
 from warning.triggers.earthquake.estimate import Estimate, Evidence, zone_maxima
 from warning.triggers.earthquake.ground import Ground
-from warning.triggers.earthquake.wording import percent, rounded
+from warning.triggers.earthquake.wording import may_have_slid
 
 STEEP_DEG = 30.0
 
@@ -28,10 +28,7 @@ def findings(settings: EarthquakesConfig, estimate: Estimate) -> list[Finding]:
     for index in np.flatnonzero(estimate.zones.worst_share):
         zone = {name: float(values[index]) for name, values in estimate.zones._asdict().items()}
         share = zone.pop("worst_share")
-        why = (
-            f"Landslides may have occurred on about {percent(share)} of the worst-hit 4 km², "
-            f"and on very roughly {rounded(zone['area_km2'])} km² of the zone."
-        )
+        why = may_have_slid(share, "the worst-hit 4 km²", zone["area_km2"])
         figures = {name: value for name, value in zone.items() if not absent.get(name)}
         found.append(finding(settings, region.zone_names[index], share, why, figures))
     return worst_first(found)
@@ -66,12 +63,13 @@ def findings_without_terrain(
     )
     shaking = shaking_by_distance(quake, distances_km)
     shares = coverage.expected_share(shaking, np.full_like(term, STEEP_DEG), term)[1]
-    why = "Landslides may have occurred on about {} of any steep ground."
     rows = zip(region.zone_names, shares.tolist(), np.exp(shaking.ln_pgv).tolist(), strict=True)
     return worst_first(
         [
-            finding(settings, zone, share, why.format(percent(share)), {"pgv_cms": pgv_cms})
-            for zone, share, pgv_cms in rows
+            finding(
+                settings, zone, share, may_have_slid(share, "any steep ground"), {"pgv_cms": pgv}
+            )
+            for zone, share, pgv in rows
             if share
         ]
     )
@@ -128,10 +126,13 @@ def findings_from_map(context: Context, path: Path) -> list[Finding]:
             shares = raster.read(1, window=window, masked=True, out_dtype="float32")
             judge.add(coarse_sums(ground.factor, tile, shares.filled(np.nan)))
     settings = context.config.earthquakes or EarthquakesConfig()
-    why = "Landslides may have occurred on about {} of the worst-hit 4 km²."
     rows = zip(ground.region.zone_names, judge.result()[0].tolist(), strict=True)
     return worst_first(
-        [finding(settings, zone, s, why.format(percent(s)), {}) for zone, s in rows if s]
+        [
+            finding(settings, zone, s, may_have_slid(s, "the worst-hit 4 km²"), {})
+            for zone, s in rows
+            if s
+        ]
     )
 
 

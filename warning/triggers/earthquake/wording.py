@@ -23,6 +23,12 @@ def percent(share: float) -> str:
     return f"{int(share * 100)} %" if share >= 0.1 else f"{int(share * 1000) / 10} %"
 
 
+def may_have_slid(share: float, ground: str, area_km2: float = 0) -> str:
+    part = percent(share) if share < 0.001 else f"about {percent(share)}"
+    area = f", and on very roughly {rounded(area_km2)} km² of the zone" if area_km2 >= 0.01 else ""
+    return f"Landslides may have occurred on {part} of {ground}{area}."
+
+
 def coordinates(longitude: float, latitude: float) -> str:
     north_south, east_west = "NS"[bool(latitude < 0)], "EW"[bool(longitude < 0)]
     return f"{abs(latitude):.3f} {north_south} {abs(longitude):.3f} {east_west}"
