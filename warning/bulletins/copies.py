@@ -1,6 +1,6 @@
 """Each recipient's own copy of a bulletin: one digest of all the news that concerns them."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 from services.store.bulletins import Told
@@ -14,6 +14,7 @@ from warning.context import Context
 from warning.desk.links import acknowledge_url, report_url
 from warning.levels import Level
 from warning.outbox.packing import pack
+from warning.policy.decision import override_thread
 
 MAX_REFERENCES = 10
 
@@ -43,6 +44,7 @@ class Copies:
         message = pack(context, person, view.kind, rendered, number, references, _facts(view))
         for story in view.stories:
             self._remember(story, person, message.message_id)
+        self._forget_ended_overrides(person, view)
         return message
 
     def _view(self, person: Person) -> View | None:
@@ -53,6 +55,8 @@ class Copies:
             if news.trigger is None:  # an override alters the warnings of every thread
                 own = (each for each in self.told.values() if each.recipient == person.key)
                 warned_of = {zone for each in own for zone in each.zones}
+            else:  # whoever an override alone has told of a zone hears when the zone falls
+                warned_of |= self._fallen_since_override(person)
             if share := person.share_of(news, warned_of):
                 stories.append(Story(self.edition, share, earlier.bulletin or None))
         if not stories:
@@ -71,6 +75,26 @@ class Copies:
             acknowledge_url=acknowledge_url(self.context, number, person) if asks else None,
             report_url=report_url(self.context, number),
         )
+
+    def _told_by_override(self, person: Person) -> dict[str, Told]:
+        """By zone. It outlives the override if a trigger still holds the zone by then."""
+        return {
+            zone: told
+            for zone in self.edition.decision.before
+            if (told := self._earlier(override_thread(zone), person)).zones
+        }
+
+    def _fallen_since_override(self, person: Person) -> set[str]:
+        zones, before = self.edition.zones, self.edition.decision.before
+        return {zone for zone in self._told_by_override(person) if zones[zone].level < before[zone]}
+
+    def _forget_ended_overrides(self, person: Person, view: View) -> None:
+        retold = {story.news.thread for story in view.stories}
+        self.now_told += [
+            replace(told, zones=[])
+            for zone, told in self._told_by_override(person).items()
+            if not self.edition.zones[zone].level and told.thread not in retold
+        ]
 
     def _earlier(self, thread: str, person: Person) -> Told:
         return self.told.get((thread, person.key)) or Told(thread, person.key, [], [], 0)

@@ -31,7 +31,7 @@ from warning.bulletins.story import Edition, Story
 from warning.bulletins.view import View, most_urgent_first
 from warning.context import Context
 from warning.desk.acknowledge import request_changes
-from warning.policy.decision import Decision
+from warning.policy.decision import Decision, override_thread
 
 log = logging.getLogger(__name__)
 
@@ -81,7 +81,8 @@ def _prepare(context: Context, decision_id: int, decision: Decision, text_only: 
         keys = {key for news in alerted for key in news.assessments}
         assessments = {key: read for key in keys if (read := _readable(db, key))}
         has_override = any(news.trigger is None for news in decision.news)
-        told = bulletins.told_of(db, None if has_override else threads)
+        ruled_threads = [override_thread(zone) for zone in decision.before]
+        told = bulletins.told_of(db, None if has_override else threads + ruled_threads)
         standing = acknowledgements.open_requests(db)
         earlier_alerts = {
             news.thread: bulletins.cap_references(db, news.thread) for news in alerted

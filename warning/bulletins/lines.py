@@ -19,20 +19,14 @@ _DELAY_WORTH_SAYING = timedelta(minutes=10)
 
 def subject(story: Story) -> str:
     """It holds one colour only, so that a mail filter on RED does not catch "lowered from red"."""
-    edition, lead = story.edition, story.lead
+    edition = story.edition
     marks = f"[{EXERCISE}] " if edition.exercise else ""
     if story.is_late:
         marks += "[LATE] "
     region, where = edition.config.region.name, places(story, shown=2)
     about = [] if region in where else [region]
-    if story.news.trigger and story.has_ended and story.level > Level.GREEN:
-        about.insert(0, f"{CAUSES[story.news.trigger]} warning ended")
-    elif lead and story.news.trigger == Trigger.EARTHQUAKE:
-        about.insert(0, one_line(lead.title.partition(",")[0], 40))
-    elif story.news.trigger == Trigger.IMAGERY and not story.has_ended:
-        about.insert(0, "landslide candidates seen by satellite")
-    elif story.news.trigger:
-        about.insert(0, CAUSES[story.news.trigger])
+    if story.news.trigger:
+        about.insert(0, _topic(story, story.news.trigger))
     trend = "" if story.level == Level.GREEN else _trend_word(story)
     tail = f" ({', '.join(about)})" if about else ""
     return one_line(f"{marks}{title(story)}{trend}: {where}{tail}")
@@ -129,13 +123,15 @@ def why(story: Story) -> str:
         event += f", at {edition.words.time(lead.observed_at)}"
     if story.is_late:
         event += f", {duration(edition.at - lead.observed_at)} ago"
-    if story.news.level < story.level:
-        return f"{sentence(event)} {_under_another_warning(story)}"
     if lead.stage == "withdrawn":
         return f"Withdrawn: {sentence(event)} {' '.join(lead.notes[:1])} {reason}"
+    if story.news.level < story.level:
+        return f"{sentence(event)} {_under_another_warning(story)}"
     if story.has_faded:
         passed = duration(edition.at - lead.observed_at)
         return f"The level falls with time, and {passed} have passed. {sentence(event)}"
+    if story.news.trigger == Trigger.EARTHQUAKE and story.own_level < story.level:
+        event = f"{sentence(event)} That alone gives {story.own_level}."
     risen = next((row for row in story.rows if row.level > row.before), None)
     if risen and risen is not story.top[0]:  # the news is of another zone than the worst
         reason = f"{risen.name} is now {risen.level}. {risen.why}"
@@ -149,13 +145,31 @@ def age(edition: Edition, observed_at: datetime) -> str:
     return f"{duration(edition.at - observed_at)} {side} this bulletin"
 
 
+def _topic(story: Story, trigger: Trigger) -> str:
+    lead, topic = story.lead, CAUSES[trigger]
+    if lead and trigger == Trigger.EARTHQUAKE:
+        topic = one_line(lead.title.partition(",")[0], 40)
+    if story.level > Level.GREEN and lead and lead.stage == "withdrawn":
+        return f"{topic} withdrawn"
+    if story.level > Level.GREEN and story.has_ended:
+        return f"{topic} warning ended"
+    if trigger == Trigger.IMAGERY and not story.has_ended:
+        return "landslide candidates seen by satellite"
+    return topic
+
+
 def _under_another_warning(story: Story) -> str:
-    own = f"That alone gives {story.news.level}."
+    level = story.news.level
+    if story.news.trigger == Trigger.EARTHQUAKE:
+        level = min(level, story.own_level)
+    own = f"That alone gives {level}."
     if story.has_ended:
         own = "That warning has ended."
     held = f"the {CAUSES[story.cause]} warning"
     if story.status and story.status.override:
         held = f"the ruling of {story.status.override.name}"
+    elif story.status and story.status.reasons:
+        held = story.edition.words.warning(story.status.reasons[0])
     return f"{own} The level stays {story.level} under {held}."
 
 

@@ -5,10 +5,10 @@ from datetime import datetime
 from functools import cached_property
 
 from warning.assessment import Assessment, Finding
-from warning.bulletins.wording import CAUSES, Wording, sentence
+from warning.bulletins.wording import Wording, sentence
 from warning.config import Config
 from warning.levels import DataState, Level, Trigger
-from warning.policy.decision import Change, Decision, News, ZoneStatus
+from warning.policy.decision import Change, Decision, News, Reason, ZoneStatus
 
 
 @dataclass(frozen=True)
@@ -90,6 +90,12 @@ class Story:
     def findings(self) -> dict[str, Finding]:
         return {found.zone: found for found in self.lead.findings} if self.lead else {}
 
+    @property
+    def own_level(self) -> Level:
+        """What the lead gives by itself in these zones. A small aftershock's is under the news'."""
+        own = (self.findings.get(each.zone) for each in self.news.changes)
+        return max((found.level for found in own if found), default=Level.GREEN)
+
     @cached_property
     def rows(self) -> list[ZoneRow]:
         """Worst first. Within a level, those that have just risen come first."""
@@ -164,7 +170,7 @@ class Story:
         status = self.edition.zones.get(change.zone, dropped)
         found = self.findings.get(change.zone)
         before = self.edition.decision.before.get(change.zone, status.level)
-        if status.override or change.after < status.level:
+        if status.override or change.after < status.level or not self.news.trigger:
             own = sentence(found.why) if found and change.after else ""
             why = f"{own} {standing_reason(status, self.edition.words)}".strip()
         else:
@@ -177,8 +183,10 @@ class Story:
             return sentence(found.why)
         if self.news.trigger == Trigger.RAIN and found and found.level < change.after:
             return f"Held until fresh data have stayed low. {sentence(found.why)}".strip()
-        own = (each.why for each in status.reasons if each.trigger == self.news.trigger)
-        return sentence(next(own, ""))
+        reason = next((each for each in status.reasons if each.trigger == self.news.trigger), None)
+        if reason and reason.title and not (self.lead and self.lead.event == reason.event):
+            return _under(reason, self.edition.words)  # its figures are not the lead's
+        return sentence(reason.why) if reason else ""
 
 
 def standing_reason(status: ZoneStatus, words: Wording) -> str:
@@ -187,10 +195,11 @@ def standing_reason(status: ZoneStatus, words: Wording) -> str:
         done = {"raise": "Raised", "hold": "Held", "lower": "Lowered"}[ruling.action]
         until = words.time(ruling.expires_at)
         return f"{done} by {ruling.name} until {until}: {sentence(ruling.reason)}"
-    if status.reasons:
-        reason = status.reasons[0]
-        return f"Under the {CAUSES[reason.trigger]} warning: {sentence(reason.why)}".strip(": ")
-    return ""
+    return _under(status.reasons[0], words) if status.reasons else ""
+
+
+def _under(reason: Reason, words: Wording) -> str:
+    return f"Under {words.warning(reason)}: {sentence(reason.why)}".strip(": ")
 
 
 def rank(row: ZoneRow) -> tuple[int, bool, float, int, str]:

@@ -7,7 +7,7 @@ from datetime import datetime, timedelta
 from services.text import one_line
 from warning.config import Config
 from warning.levels import DataState, Level, Trigger
-from warning.policy.decision import ZoneStatus
+from warning.policy.decision import Reason, ZoneStatus
 
 ACTIONS = {
     Level.GREEN: "Return to normal duty. Inspect damaged slopes before roads reopen.",
@@ -73,6 +73,16 @@ class Wording:
     def impact(self, trigger: Trigger, level: Level) -> str:
         known = IMPACTS[trigger] | self.config.bulletins.impacts.get(trigger, {})
         return known.get(level) or IMPACTS[Trigger.RAIN][level]
+
+    def cause(self, reason: Reason) -> str:
+        """Such as "rain", or "M7.6 earthquake of 14 Jul 20:00 (UTC+8)"."""
+        if reason.title and reason.observed_at:
+            return f"{one_line(reason.title, 40)} of {self.time(reason.observed_at)}"
+        return CAUSES[reason.trigger]
+
+    def warning(self, reason: Reason) -> str:
+        cause = self.cause(reason)
+        return f"the warning for the {cause}" if reason.title else f"the {cause} warning"
 
     def time(self, at: datetime, year: bool = False) -> str:
         """Such as "14 Jul 20:00 (UTC+8)"."""

@@ -23,17 +23,22 @@ def request_changes(
 ) -> tuple[list[Request], list[Request]]:
     """The requests that a bulletin opens or alters, and those that lapse as their level falls."""
     by_zone = {(each.thread, each.zone): each for each in standing}
-    opened, lapsed = [], []
+    opened, lapsed, asked = [], [], set()
     for news in decision.news:
         for change in news.changes:
             earlier = by_zone.get((news.thread, change.zone))
-            rose = change.after >= Level.ORANGE and change.after > change.before
+            rose = change.is_struck or (
+                change.after >= Level.ORANGE and change.after > change.before
+            )
+            if rose and not news.trigger and (change.zone, str(change.after)) in asked:
+                continue  # the event that ended a ruling has asked already, and escalates once
             if news.needs_acknowledgement and (rose or news.level == Level.GREEN):
                 # A rise must not put off the escalation of a warning that is still unanswered.
                 is_running = earlier and earlier.level != "green" and not earlier.escalated
                 since = earlier.since if earlier and is_running else at
                 level = str(change.after)
                 opened.append(Request(news.thread, change.zone, news.trigger, level, number, since))
+                asked.add((change.zone, level))
             elif earlier and change.after < Level.ORANGE:
                 lapsed.append(earlier)
             elif earlier and change.after < change.before:

@@ -6,7 +6,7 @@ from datetime import datetime, timedelta
 
 from warning.assessment import Assessment
 from warning.levels import DataState, Level, Trigger
-from warning.policy.decision import Change, Decision, News, Override, ZoneStatus
+from warning.policy.decision import Change, Decision, News, Override, ZoneStatus, override_thread
 from warning.policy.holds import let_events_fall, take_event, take_rain
 from warning.policy.news import thread_news
 from warning.policy.state import PolicyState, Thread
@@ -21,15 +21,27 @@ def decide(
 ) -> tuple[PolicyState, Decision]:
     state = earlier.model_copy(deep=True)
     material: dict[str, list[Assessment]] = defaultdict(list)
+    dangers: set[tuple[str, Level]] = set()  # each rise of one event, even under a held level
+    struck: dict[str, set[str]] = defaultdict(set)  # by thread: such zones at orange or red
     for made in assessments:
-        is_rain = made.trigger == Trigger.RAIN
+        is_rain, known = made.trigger == Trigger.RAIN, _own_levels(state, made)
         is_material = (take_rain if is_rain else take_event)(state, made, watch.settings)
+        own = _own_levels(state, made).items()
+        risen = {(zone, level) for zone, level in own if level > known.get(zone, Level.GREEN)}
+        grave = {(zone, level) for zone, level in risen if level >= Level.ORANGE}
+        if made.can_wait and any(_overtakes(grave, each) for each in state.overrides.values()):
+            made = made.model_copy(update={"can_wait": False})
+        if not made.can_wait:
+            dangers |= risen
+            struck[made.thread] |= {zone for zone, _ in grave if not is_rain}
         if is_material:
             material[state.rain.storm if is_rain else made.thread].append(made)
     could_miss_one = watch.feed_is_ahead or watch.sight.get(Trigger.EARTHQUAKE) == DataState.NONE
     let_events_fall(state, watch.now, could_miss_one, watch.settings)
-    news = _news_of_threads(state, material, watch)
-    _apply_rulings(state, rulings, _new_dangers(earlier, assessments, news), watch.now)
+    news = _news_of_threads(state, material, struck, watch)
+    changes = [change for item in news for change in item.changes]
+    dangers |= {(each.zone, each.after) for each in changes if each.after > each.before}
+    _apply_rulings(state, rulings, dangers, watch.now)
 
     before = {zone.name: zone.level for zone in zone_statuses(earlier, watch)}
     zones = zone_statuses(state, watch)
@@ -42,8 +54,18 @@ def decide(
     return state, Decision(at=watch.now, zones=zones, before=changed, news=news)
 
 
+def _own_levels(state: PolicyState, made: Assessment) -> dict[str, Level]:
+    """What the assessment's event, or the latest rain, gives by itself."""
+    if made.trigger == Trigger.RAIN:
+        return {name: zone.assessed for name, zone in state.rain.zones.items()}
+    return event.levels() if (event := state.events.get(made.event)) else {}
+
+
 def _news_of_threads(
-    state: PolicyState, material: dict[str, list[Assessment]], watch: Watch
+    state: PolicyState,
+    material: dict[str, list[Assessment]],
+    struck: dict[str, set[str]],
+    watch: Watch,
 ) -> list[News]:
     levels: dict[str, dict[str, Level]] = defaultdict(dict)
     for name, (made, *_) in material.items():
@@ -59,45 +81,27 @@ def _news_of_threads(
         storm = state.threads.setdefault(state.rain.storm, Thread(trigger=Trigger.RAIN))
         storm.lead, levels[state.rain.storm] = state.rain.assessment, state.rain.levels()
 
-    summary_every = timedelta(hours=watch.settings.summary_hours)
+    every = timedelta(hours=watch.settings.summary_hours)
     news = [
-        thread_news(name, thread, levels[name], material.get(name, []), watch.now, summary_every)
+        thread_news(name, thread, levels[name], material[name], struck[name], watch.now, every)
         for name, thread in state.threads.items()
     ]
     state.threads = {name: thread for name, thread in state.threads.items() if thread.told}
     return sorted(filter(None, news), key=lambda item: -item.level)
 
 
-def _new_dangers(
-    earlier: PolicyState, assessments: Sequence[Assessment], news: list[News]
-) -> set[tuple[str, Level]]:
-    """Zone and level of each rise, and of each new event or heavier rain under a held level."""
-    dangers = {
-        (change.zone, change.after)
-        for item in news
-        for change in item.changes
-        if change.after > change.before
-    }
-    last_rain = {name: zone.assessed for name, zone in earlier.rain.zones.items()}
-    for made in assessments:
-        if not (made.can_wait or made.event in earlier.events):
-            known = last_rain if made.trigger == Trigger.RAIN else {}
-            dangers |= {
-                (found.zone, found.level)
-                for found in made.findings
-                if found.level > known.get(found.zone, Level.GREEN)
-            }
-    return dangers
+def _overtakes(dangers: set[tuple[str, Level]], ruling: Override) -> bool:
+    """A ruling to lower covers what the officer knew, so it ends when a new danger arrives."""
+    above = ((ruling.zone, level) for level in Level if level > ruling.level)
+    return ruling.action == "lower" and not dangers.isdisjoint(above)
 
 
 def _apply_rulings(
     state: PolicyState, rulings: Sequence[Override], dangers: set[tuple[str, Level]], now: datetime
 ) -> None:
-    """A ruling to lower covers what the officer knew, so it ends when a new danger arrives."""
     state.overrides |= {ruling.zone: ruling for ruling in rulings}
     for zone, ruling in list(state.overrides.items()):
-        overtaken = any((zone, level) in dangers for level in Level if level > ruling.level)
-        if (overtaken and ruling.action == "lower") or ruling.expires_at <= now:
+        if _overtakes(dangers, ruling) or ruling.expires_at <= now:
             del state.overrides[zone]
 
 
@@ -108,7 +112,7 @@ def _news_of_rulings(
         News(
             kind="override",
             trigger=None,
-            thread=f"override-{zone.name}",
+            thread=override_thread(zone.name),
             assessments=[],
             changes=[Change(zone=zone.name, before=level, after=zone.level)],
             needs_acknowledgement=zone.level > level and zone.level >= Level.ORANGE,

@@ -19,6 +19,8 @@ class Reason(Document):
     level: Level
     why: str
     until: AwareDatetime | None  # the earliest that it can fall
+    title: str = ""  # of an earthquake, such as "M7.6 earthquake"
+    observed_at: AwareDatetime | None = None  # of an earthquake
 
 
 class Override(Document):
@@ -42,12 +44,17 @@ class ZoneStatus(Document):
     override: Override | None = None
 
 
+def override_thread(zone: str) -> str:
+    return f"override-{zone}"
+
+
 class Change(Document):
     """A zone's level from one thread or ruling alone, as last told and as it is now."""
 
     zone: str
     before: Level
     after: Level
+    is_struck: bool = False  # a further shock gives orange or red, so it is acknowledged anew
 
 
 class News(Document):

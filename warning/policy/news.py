@@ -13,12 +13,14 @@ def thread_news(
     thread: Thread,
     levels: dict[str, Level],
     material: list[Assessment],
+    struck: set[str],
     now: datetime,
     summary_every: timedelta,
 ) -> News | None:
     """Compare a thread's levels with what was last told, and note in `thread` what is told now.
 
-    `material` holds the thread's new assessments that say something new.
+    `material` holds the thread's new assessments that say something new. `struck` holds the
+    zones that one of them, if it cannot wait, has newly put at orange or red by itself.
     """
     rose_to = max(
         (level for zone, level in levels.items() if level > thread.told.get(zone, Level.GREEN)),
@@ -35,6 +37,7 @@ def thread_news(
     kind = _kind(thread, levels, rose_to, lead)
     first = [lead.key] if lead else [] if thread.waiting else [thread.lead]
     zones = {*thread.told, *levels} or {found.zone for made in material for found in made.findings}
+    struck = {zone for zone in struck if levels.get(zone, Level.GREEN) >= Level.ORANGE}
     ends_grave_warning = thread.trigger == Trigger.EARTHQUAKE or thread.peak == Level.RED
     news = News(
         kind=kind,
@@ -46,11 +49,13 @@ def thread_news(
                 zone=zone,
                 before=thread.told.get(zone, Level.GREEN),
                 after=levels.get(zone, Level.GREEN),
+                is_struck=zone in struck,
             )
             for zone in sorted(zones)
         ],
         is_notice=lead is not None and lead.stage == "notice",
         needs_acknowledgement=rose_to >= Level.ORANGE
+        or bool(struck)
         or (kind == "all-clear" and ends_grave_warning),
     )
     thread.told, thread.told_at, thread.waiting = levels, now, []

@@ -21,6 +21,8 @@ class Event(Memory):
     assessed: dict[str, tuple[Level, str]]  # by zone: the level before any fall, and why
     falls_at: AwareDatetime
     steps_fallen: int = 0
+    title: str = ""
+    observed_at: AwareDatetime | None = None
 
     def levels(self) -> dict[str, Level]:
         return {

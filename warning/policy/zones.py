@@ -61,6 +61,8 @@ def _reasons(state: PolicyState, settings: PolicyConfig) -> dict[str, list[Reaso
                     level=level,
                     why=event.assessed[zone][1],
                     until=until,
+                    title=event.title,
+                    observed_at=event.observed_at,
                 )
             )
     for zone, level in state.rain.levels().items():

@@ -121,7 +121,7 @@ def test_the_end_of_one_warning_is_no_all_clear_while_another_holds_the_zone(des
     desk.quake({}, stage="withdrawn")
     message = desk.mail()[-1]
     assert opening(message)[0] == "ORANGE landslide warning (lowered from red): East"
-    assert "earthquake warning ended" in message["Subject"]
+    assert "M7.1 earthquake withdrawn" in message["Subject"]
     assert "clear" not in text_of(message).lower()
 
 

@@ -144,3 +144,19 @@ def test_whoever_was_warned_hears_of_an_override_and_its_end(desk_with):
     assert "Lowered by Chief geologist until 14 Jul 09:05" in opening(lowered)[3]
     assert opening(restored)[0] == "ORANGE landslide warning (raised from green): East"
     assert "An override has ended." in opening(restored)[3]
+
+
+def test_whoever_only_an_override_told_hears_how_the_zone_ends(desk_with):
+    desk = desk_with(DUTY + recipient("chief", min_level="red", triggers=["rain"]))
+    desk.quake({"East": "orange"})
+    desk.override("East", "red", hours=1)
+    for hours in (2, 71, 24):
+        desk.wait(hours=hours)
+    desk.quake({"East": "orange"}, "next")
+    desk.quake({}, "next")
+    assert [opening(message)[0].split()[0] for message in desk.mail(to="chief")] == [
+        "RED",
+        "ORANGE",
+        "YELLOW",
+        "GREEN",
+    ]
