@@ -7,6 +7,7 @@ from datetime import UTC, datetime, timedelta
 import pytest
 
 from tests.daemon import NEARBY, Daemon, drop_rain, slopewatch, until, watch_toml, zones
+from tests.end_to_end.steady import all_marked_sent
 from tests.regions import small_region
 from tests.standins.smtp import images_of, text_of
 from warning import steps
@@ -71,8 +72,9 @@ def test_the_scheduler_runs_late_jobs_in_utc_and_follows_a_jump(tmp_path, usgs, 
         assert feed.trigger.timezone == UTC
 
         def idle_after(polls):
-            until(lambda: len(usgs.requests) == polls and not jobs._busy_since)
-            time.sleep(0.2)  # the scheduler counts a job as running until just after it returns
+            # The scheduler skips a job that it still counts as running.
+            running = jobs._scheduler._executors["default"]._instances
+            until(lambda: len(usgs.requests) == polls and not running.get("usgs"))
 
         idle_after(1)
         feed.modify(next_run_time=datetime.now(UTC) - timedelta(minutes=30))
@@ -94,7 +96,7 @@ def test_a_backup_taken_in_mid_event_restores_whole(tmp_path, usgs, mail):
     with Daemon(context) as daemon:
         daemon.wait_for(lambda: mail.warnings)  # together, they could share one digest
         usgs.add("us1", **NEARBY)
-        daemon.wait_for(lambda: len(mail.warnings) == 3)
+        daemon.wait_for(lambda: len(mail.warnings) == 3 and all_marked_sent(context))
         daemon.polls(usgs)
         slopewatch(live, "backup", tmp_path / "state.zip")
         assert "not empty" in slopewatch(live, "restore", "../state.zip", check=False).stderr

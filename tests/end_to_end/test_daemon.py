@@ -3,12 +3,13 @@
 import json
 import os
 import signal
+from contextlib import suppress
 from datetime import UTC, datetime
-from pathlib import Path
 
 import psutil
 
 from tests.daemon import NEARBY, Daemon, drop_rain, slopewatch, until, watch_toml, zones
+from tests.end_to_end.steady import far_heartbeat_toml
 from tests.regions import kashmir_region, small_region
 from tests.standins.smtp import images_of, text_of
 
@@ -17,7 +18,7 @@ STORM_MM = [0, 0, 0, 0, 20, 300]
 
 
 def test_kashmir_is_mailed_once_with_a_map_and_a_real_week_is_not(tmp_path, reference, usgs, mail):
-    context = kashmir_region(tmp_path, reference, watch_toml(usgs, mail))
+    context = kashmir_region(tmp_path, reference, watch_toml(usgs, mail) + far_heartbeat_toml())
     week = reference / "services/samples/usgs/feed_all_week_2020-12-14.geojson"
     week = json.loads(week.read_text())
     recorded_at = datetime.fromtimestamp(week["metadata"]["generated"] / 1000, UTC)
@@ -96,7 +97,7 @@ def test_a_frozen_imagery_worker_delays_no_notice_and_dies_with_the_daemon(tmp_p
 
         def workers():
             children = psutil.Process(daemon.process.pid).children()
-            return [each for each in children if _is_alive(each) and each.nice() > os.nice(0)]
+            return [each for each in children if (_niceness(each) or -20) > os.nice(0)]
 
         (worker,) = daemon.ready().wait_for(workers)
         worker.kill()
@@ -106,7 +107,7 @@ def test_a_frozen_imagery_worker_delays_no_notice_and_dies_with_the_daemon(tmp_p
         usgs.add("us1", **NEARBY)
         daemon.wait_for(lambda: mail.of_kind("notice") and mail.of_kind("bulletin"))
         worker.send_signal(signal.SIGCONT)
-    until(lambda: not _is_alive(worker))
+    until(lambda: _niceness(worker) is None)
 
 
 def test_nothing_is_imported_or_compiled_after_ready(tmp_path, usgs, mail):
@@ -115,6 +116,7 @@ def test_nothing_is_imported_or_compiled_after_ready(tmp_path, usgs, mail):
     tracing = {"PYTHONPROFILEIMPORTTIME": "1", "NUMBA_DEBUG_CACHE": "1", "PYTHONUNBUFFERED": "1"}
     with Daemon(context, **tracing) as daemon:
         daemon.ready().polls(usgs)
+        daemon.wait_for(lambda: set(zones(tmp_path).values()) == {("green", "current")})  # rain too
         before = len(daemon.log)
         usgs.add("us1", **NEARBY)
         daemon.wait_for(lambda: mail.of_kind("bulletin"))
@@ -132,6 +134,8 @@ def test_a_taken_port_does_not_stop_the_warnings(tmp_path, usgs, mail):
         assert "cannot listen" in daemon.log
 
 
-def _is_alive(process):
-    status = Path(f"/proc/{process.pid}/status")
-    return status.exists() and process.status() != psutil.STATUS_ZOMBIE
+def _niceness(process):
+    """None once it has ended, which it can do at any moment."""
+    with suppress(psutil.NoSuchProcess):
+        return None if process.status() == psutil.STATUS_ZOMBIE else process.nice()
+    return None

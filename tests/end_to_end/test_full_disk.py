@@ -61,7 +61,7 @@ def test_the_warnings_leave_and_the_operator_is_told(small_disk, usgs, mail):
             assert not any(map(images_of, mail.warnings))
             assert "disk" in daemon.get("/healthz").text
         daemon.wait_for((small_disk / "reserve").exists)
-        assert set(zones(small_disk.parent).values()) == {("red", "current")}
+        daemon.wait_for(lambda: set(zones(small_disk.parent).values()) == {("red", "current")})
 
 
 def test_a_daemon_that_restarts_on_a_full_disk_still_warns(small_disk, usgs, mail):

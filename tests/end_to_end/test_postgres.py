@@ -5,6 +5,7 @@ from contextlib import ExitStack
 import psycopg
 
 from tests.daemon import NEARBY, Daemon, drop_rain, slopewatch, watch_toml, zones
+from tests.end_to_end.steady import all_marked_sent, far_heartbeat_toml
 from tests.regions import configured, small_region
 from tests.standins.server import free_port
 from warning.exercises import demo
@@ -25,17 +26,15 @@ def test_the_demo_tells_the_same_story_as_on_sqlite(tmp_path, postgres_url, monk
 
 def test_a_standby_takes_over_without_repeating_a_bulletin(tmp_path, postgres_url, usgs, mail):
     """Each has a state folder of its own, as on two machines."""
-    first, second = (
-        small_region(tmp_path / name, watch_toml(usgs, mail) + store_toml(postgres_url))
-        for name in "ab"
-    )
+    shared = store_toml(postgres_url) + far_heartbeat_toml()
+    first, second = (small_region(tmp_path / n, watch_toml(usgs, mail) + shared) for n in "ab")
     usgs.add("us1", **NEARBY)
     with ExitStack() as running:
         leader = running.enter_context(Daemon(first)).ready()
         standby = running.enter_context(Daemon(second))
         assert standby.ready().has_said("standing by")
         assert standby.get("/healthz").json()["leading"] is False
-        leader.wait_for(lambda: mail.of_kind("bulletin"))
+        leader.wait_for(lambda: mail.of_kind("bulletin") and all_marked_sent(first))
         leader.polls(usgs)
         leader.process.kill()
         standby.wait_for(lambda: standby.has_said("watching"))
