@@ -20,6 +20,12 @@ UNIT = "tenth-mm"
 # A day's rain; a total over several days; and their number.
 _ELEMENTS = ("PRCP", "MDPR", "DAPR")
 _CSV_HEADER = ("id", "date", "element", "value", "m flag", "q flag", "s flag", "obs time")
+_FLAG_NAMES = (
+    ("m flag", "measurement flag", "measurement"),
+    ("q flag", "quality flag", "quality", "qc flag", "qc"),
+    ("s flag",),
+    ("obs time", "observation time", "time"),
+)
 _DLY_LINE = re.compile(rb"^\W{0,3}[A-Z]{2}[\w-]{9}\d{6}[A-Z\d]{4}[ \d-]{4}\d", re.MULTILINE)
 _CSV_LINE = re.compile(
     rb'^\W{0,3}[A-Z]{2}[\w-]{9}[,;\t" ]+[\d/.-]{6,10}[,;\t" ]+[A-Z]{2}[A-Z\d]{2}[,;\t" ]+-?\d',
@@ -135,7 +141,7 @@ def _csv_table(content: bytes, name: str) -> Table:
         raise InputError(f"{name} has the column {value.name}, {_NOT_TENTHS}")
     blank = replace(value, distinct=[""], codes=np.zeros(len(table), np.int32))
     ids = table.require("id", *STATION)
-    flags = [table.find(flag) or blank for flag in _CSV_HEADER[4:]]
+    flags = [table.find(*names) or blank for names in _FLAG_NAMES]
     return replace(
         table, columns=[ids, table.require(*DATE), table.require("element"), value, *flags]
     )

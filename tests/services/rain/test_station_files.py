@@ -156,6 +156,17 @@ def test_ghcn_columns_with_a_header_are_found_by_name(newline):
     assert list(days(content.replace("\n", newline)).values()) == [(15.2, "ok"), (0.3, "failed-qc")]
 
 
+@pytest.mark.parametrize(
+    "flags",
+    ["measurement,quality,source,time", "measurement_flag,quality_flag,s_flag,observation_time"],
+)
+def test_ghcn_flags_that_are_named_in_full_still_count(flags):
+    rows = ghcn("01,PRCP,0,T,,7,0700", "02,PRCP,9000,,X,7,0700")
+    content = f"station,date,element,value,{flags}\n{rows}"
+    assert list(days(content).values()) == [(0, "trace"), (900, "failed-qc")]
+    assert read(content).reports[0].station.day_ends_minutes == 420
+
+
 def test_a_ghcn_span_that_failed_its_check_does_not_thin_a_total():
     content = ghcn("01,PRCP,0,,,7,", "04,MDPR,2000,,,7,", "04,DAPR,30,,L,7,")
     assert list(days(content).values())[-1] == (200, "multi-day", 3)
