@@ -79,7 +79,10 @@ class Quake(Record):
 
     @property
     def report(self) -> Report:
-        """USGS's, unless another agency has since found the earthquake clearly larger."""
+        """USGS's, unless another agency finds the earthquake clearly larger.
+
+        While it lists the event, which is newer does not count: the two revise by turns.
+        """
         reports = sorted(self.reports.values(), key=lambda r: (r.source != USGS, r.source))
         usable = [r for r in reports if not r.retracted and _magnitude(r) is not None] or reports
         best = usable[0]
@@ -87,7 +90,8 @@ class Quake(Record):
             newer = (other.origin_received_at or self.first_seen_at) > (
                 best.origin_received_at or self.first_seen_at
             )
-            if newer and (_magnitude(other) or 0) > (_magnitude(best) or 0) + _LARGER:
+            larger = (_magnitude(other) or 0) > (_magnitude(best) or 0) + _LARGER
+            if larger and (other.listed or newer):
                 best = other
         return best
 

@@ -11,7 +11,7 @@ from services.region import tiles
 from tests.regions import small_region
 from tests.standins.fdsn import Agency
 from tests.standins.server import FAULTS, StandIn, json_response
-from tests.standins.smtp import images_of, text_of
+from tests.standins.smtp import images_of, text_of, written_mail
 from tests.standins.usgs import grid_xml, milliseconds
 from tests.warning.earthquake.conftest import AROUND, HERE, kinds
 from warning import steps
@@ -172,6 +172,32 @@ def test_an_agencys_later_and_larger_magnitude_counts(both, agency):
     both.tick()
     agency.add("e1", *HERE, 7.2, 10, both.quakes[0].origin.time)
     assert len(both.tick()) == 1 and both.latest().title.startswith("M7.2")
+
+
+def test_two_agencies_that_disagree_do_not_move_the_level_by_turns(both, agency):
+    struck, (latitude, longitude) = both.clock(), HERE
+    both.usgs.add("us1", *HERE, 5.6, time=struck)
+    agency.add("e1", *HERE, 7.0, 10, struck)
+    both.tick()
+    level = both.level
+    for turn in (1, 2):
+        both.usgs.revise("us1", magnitude=5.6 + turn / 20)
+        assert both.tick() == [] and both.level == level != "green"
+        agency.add("e1", latitude + turn / 1000, longitude, 7.0, 10, struck)
+        assert both.tick() == []
+    agency.add("e1", *HERE, 5.8, 10, struck)
+    assert len(both.tick()) == 1 and both.latest().title.startswith("M5.7")
+
+
+@pytest.mark.parametrize("hours, notes", [(1, 1), (30, 0)])
+def test_operators_hear_once_of_an_event_that_its_only_agency_drops(both, agency, hours, notes):
+    agency.add("e1", *HERE, 7.0, 10, both.clock())
+    both.tick()
+    both.tick(hours=hours)
+    agency.events.clear()
+    assert both.tick() == both.tick() == [] and both.level != "green"
+    subjects = [mail["Subject"] for mail in written_mail(both.context.state_dir)]
+    assert sum("has left emsc's list" in each for each in subjects) == notes
 
 
 def test_an_event_stands_while_any_agency_lists_it(both, agency):

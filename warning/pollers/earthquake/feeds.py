@@ -11,10 +11,12 @@ from services.errors import SourceUnavailable
 from services.quakes import fdsn, usgs
 from services.quakes.report import ASSUMED_DEPTH_KM, USGS, Report
 from services.region.manifest import read_manifest
-from services.store.sources import read_cursor, save_cursor
+from services.store.sources import read_cursor, save_cursor, tell_operator
+from warning.assessment import latest_assessment
 from warning.config.earthquakes import AgencyConfig, EarthquakesConfig
 from warning.context import Context
-from warning.pollers.earthquake.catalogue import editing
+from warning.levels import Trigger
+from warning.pollers.earthquake.catalogue import Catalogue, editing
 
 MIN_MAGNITUDE = 3.0  # landslides start near M4
 FDSN_SPAN = timedelta(days=1)
@@ -64,12 +66,30 @@ def poll_agency(agency: AgencyConfig, context: Context) -> None:
     with editing(context, reports) as catalogue:
         catalogue.take(reports, wanted)
         catalogue.unlist_missing(agency.name, reports, datetime.min.replace(tzinfo=now.tzinfo))
+        _tell_of_vanished(context, catalogue, agency.name, since + _EDGE)
         save_cursor(catalogue.db, name, {"at": now.isoformat()})
 
 
 def check_agency(agency: AgencyConfig, context: Context) -> str:
     reports = _read_agency(agency, context, context.now() - FDSN_SPAN)
     return f"{len(reports)} earthquakes around the region in the past day"
+
+
+def _tell_of_vanished(context: Context, catalogue: Catalogue, agency: str, since: datetime) -> None:
+    """Most agencies delete by dropping an event, and cannot be asked. So a person decides."""
+    for quake in catalogue.quakes.values():
+        is_gone = set(quake.reports) == {agency} and not quake.reports[agency].listed
+        if not is_gone or quake.merged_into or quake.origin.time < since:
+            continue
+        made = latest_assessment(catalogue.db, Trigger.EARTHQUAKE, quake.key)
+        if made and made.level:
+            text = (
+                f"{agency} no longer lists the {made.title}, and no other agency has reported it. "
+                "It may have been false. Its warning stands: ask the agency, and if it was false, "
+                "lower the zones with `slopewatch override`."
+            )
+            subject = f"An earthquake has left {agency}'s list"
+            tell_operator(catalogue.db, f"vanished:{quake.key}", context.now(), subject, text)
 
 
 def _read_agency(agency: AgencyConfig, context: Context, since: datetime) -> list[Report]:
