@@ -125,19 +125,22 @@ def why(story: Story) -> str:
         event += f", {duration(edition.at - lead.observed_at)} ago"
     if lead.stage == "withdrawn":
         return f"Withdrawn: {sentence(event)} {' '.join(lead.notes[:1])} {reason}"
-    if story.news.level < story.level:
-        return f"{sentence(event)} {_under_another_warning(story)}"
-    if story.has_faded:
+    if story.has_faded and story.news.level >= story.level:
         passed = duration(edition.at - lead.observed_at)
         return f"The level falls with time, and {passed} have passed. {sentence(event)}"
+    # Without it, the five lines of an update could be those of the last bulletin.
+    revisions = [note for note in lead.notes if note.startswith("Revised:")]
+    event = " ".join([sentence(event), *revisions])
+    if story.news.level < story.level:
+        return f"{event} {_under_another_warning(story)}"
     if story.news.trigger == Trigger.EARTHQUAKE and story.own_level < story.level:
-        event = f"{sentence(event)} That alone gives {story.own_level}."
+        event += f" That alone gives {story.own_level}."
     risen = next((row for row in story.rows if row.level > row.before), None)
     if risen and risen is not story.top[0]:  # the news is of another zone than the worst
         reason = f"{risen.name} is now {risen.level}. {risen.why}"
     basis = sentence(f"Basis: {lead.basis}") if lead.basis else ""
     doubt = _AREA_DOUBT if story.news.trigger == Trigger.EARTHQUAKE and story.level else ""
-    return f"{sentence(event)} {reason} {doubt} {basis}"
+    return f"{event} {reason} {doubt} {basis}"
 
 
 def age(edition: Edition, observed_at: datetime) -> str:

@@ -162,7 +162,8 @@ class Story:
             return None
         found = self.findings.get(status.name)
         times = [reason.until for reason in status.reasons if reason.trigger != Trigger.RAIN]
-        times += [found and found.stale_at, status.override and status.override.expires_at]
+        times.append(found.stale_at if found else None)
+        times.append(status.override.expires_at if status.override else None)
         return min((at for at in times if at and at > self.edition.at), default=None)
 
     def _row(self, change: Change) -> ZoneRow:

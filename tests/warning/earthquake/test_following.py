@@ -286,3 +286,14 @@ def test_a_share_too_small_to_state_is_put_in_plain_words():
         "Landslides may have occurred on about 3.3 % of the slope, "
         "and on very roughly 1.7 km² of the zone."
     )
+
+
+def test_an_update_says_in_its_opening_lines_what_has_changed(warned):
+    warned.usgs.revise("us1", magnitude=7.9)
+    (update,) = warned.tick()
+    assert "Revised: the magnitude was 7.6" in text_of(update).splitlines()[3]
+
+
+def test_an_assumed_depth_is_not_stated_as_known(watch):
+    watch.usgs.add("us1", *HERE, 7.6, None)
+    assert "M7.6 earthquake, depth not known" in text_of(watch.tick()[0]).splitlines()[3]

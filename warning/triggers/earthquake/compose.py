@@ -2,8 +2,7 @@
 
 from typing import Any, Literal
 
-from models.quake.shaking import Earthquake
-from services.quakes.report import USGS, Quake
+from services.quakes.report import USGS, Origin, Quake
 from services.region.region import Region
 from warning.assessment import Assessment, Finding, HazardMap
 from warning.context import Context
@@ -53,7 +52,7 @@ def assessment(
         late=previous.late if previous else minutes > analysis.settings.late_minutes,
         made_at=now,
         observed_at=quake.origin.time,
-        title=title(context.region, shock, quake.report.place, kind),
+        title=title(context.region, quake.origin, quake.report.place, kind),
         basis=f"{basis(analysis.evidence, quake.products)} ({_agency(quake)})",
         findings=findings,
         notes=notes,
@@ -88,10 +87,13 @@ def withdrawal(context: Context, quake: Quake, previous: Assessment) -> Assessme
     )
 
 
-def title(region: Region, quake: Earthquake, place: str = "", kind: str = "earthquake") -> str:
-    point = quake.longitude, quake.latitude
+def title(region: Region, origin: Origin, place: str = "", kind: str = "earthquake") -> str:
+    point = origin.longitude, origin.latitude
     place = place or whereabouts(known_places(region), *point) or coordinates(*point)
-    return f"M{quake.magnitude:.1f} {kind}, {quake.depth_km:.0f} km deep, {place}"
+    depth = (
+        "depth not known" if origin.depth_km is None else f"{max(origin.depth_km, 0):.0f} km deep"
+    )
+    return f"M{origin.magnitude or 0:.1f} {kind}, {depth}, {place}"
 
 
 def _no_lower(findings: list[Finding], earlier: list[Finding]) -> list[Finding]:

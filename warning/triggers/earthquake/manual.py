@@ -91,7 +91,7 @@ def _result(analysis: Analysis, origin: Origin, products: Products, place: str) 
     reached = {found.zone for found in analysis.findings}
     rest = [Finding(zone=z, level=Level.GREEN) for z in region.zone_names if z not in reached]
     return {
-        "title": title(region, evidence.quake, place),
+        "title": title(region, origin, place),
         "level": str(analysis.level),
         "landslide_area_km2": expected,
         "landslide_area_range_km2": [low, high],
