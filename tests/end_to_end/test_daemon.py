@@ -139,3 +139,12 @@ def _niceness(process):
     with suppress(psutil.NoSuchProcess):
         return None if process.status() == psutil.STATUS_ZOMBIE else process.nice()
     return None
+
+
+def test_a_new_regions_first_storm_compiles_nothing(tmp_path, mail):
+    context = small_region(tmp_path, watch_toml(mail=mail, rain=True))
+    with Daemon(context, NUMBA_DEBUG_CACHE="1", PYTHONUNBUFFERED="1") as daemon:
+        before = len(daemon.ready().log)
+        drop_rain(tmp_path, STORM_MM)
+        daemon.wait_for(lambda: mail.of_kind("bulletin"))
+        assert [line for line in daemon.log[before:].splitlines() if "[cache]" in line] == []

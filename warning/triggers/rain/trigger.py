@@ -8,6 +8,7 @@ from typing import Any
 
 import numpy as np
 
+from models.rain.climate import percentiles_before
 from services.files.atomic import write_whole
 from services.store.sources import tell_operator
 from warning.assessment import Assessment, Finding, HazardMap, Picture, latest_assessment
@@ -41,6 +42,7 @@ def assess(context: Context) -> Iterator[Assessment]:
 def warm(context: Context) -> None:
     """Build the table and the percentiles, and load all that a storm's first bulletin needs."""
     situation = situation_now(context)
+    percentiles_before(np.zeros((1, 9)), np.array([9]), np.array([50.0]), 0)  # for a first gauge
     warm_map()
     rain_chart(situation, int(situation.basis.ground.zone[0]), situation.today)
 
