@@ -49,10 +49,14 @@ def cap_message(
     identifier = f"{kind}-{sent:%Y%m%dT%H%M%S}-{edition.number}-{digest}"
     is_cancel = news.level == Level.GREEN
     is_public = config.bulletins.cap_scope == "Public" and not context.exercise
-    ranked = sorted(news.changes, key=lambda change: -change.after)
-    parts = [
-        _part(story, [*changes]) for _, changes in groupby(ranked, key=lambda each: each.after)
-    ]
+    # A block's words go by the level from all causes, so they must be true of each of its zones.
+    overall = {row.name: row.level for row in story.rows}
+
+    def levels(change: Change) -> tuple[Level, Level]:
+        return change.after, overall[change.zone]
+
+    ranked = sorted(news.changes, key=levels, reverse=True)
+    parts = [_part(story, [*changes]) for _, changes in groupby(ranked, key=levels)]
     document = cap.alert_xml(
         [
             ("identifier", identifier),

@@ -132,3 +132,16 @@ def test_polygons_of_any_zone_follow_the_rules_and_cover_it(seed, blobs, grid):
     inside = shapely.get_coordinates(zone.buffer(-30))
     points = shapely.points(*grid.to_lonlat(inside[:, 0], inside[:, 1]))
     assert shapely.covers(shapely.union_all(shapes), points).all()
+
+
+def test_a_zone_held_higher_lends_its_words_to_no_other_zone(desk):
+    desk.quake({"East": "red"})
+    desk.rain({"East": "yellow", "West": "yellow"})
+    blocks = alerts(desk)[-1].findall("{*}info")
+    assert [
+        (field(each, "areaDesc"), field(each, "headline")[0].split()[0]) for each in blocks
+    ] == [
+        (["East"], "RED"),
+        (["West"], "YELLOW"),
+    ]
+    assert "Act at once" not in field(blocks[1], "instruction")[0]
