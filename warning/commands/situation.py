@@ -85,7 +85,7 @@ def override(
     config: ConfigOption = DEFAULT_CONFIG,
 ) -> None:
     """Raise, hold or lower a zone. The daemon tells the recipients within seconds."""
-    from warning.bulletins.wording import Wording
+    from warning.bulletins.wording import Wording, no_data_for
     from warning.levels import Level
     from warning.rulings import rule
 
@@ -96,7 +96,7 @@ def override(
     wanted = None if word in ("hold", "cancel") else Level.parse(word)
     ruled, words = rule(context, zone, wanted, name, reason, expires_at), Wording(context.config)
     until = f" until {words.time(expires_at)}" if ruled.override else ", with no ruling"
-    typer.echo(f"{ruled.name} is {words.name(ruled.level)}{until}.")
+    typer.echo(f"{ruled.name} is {words.name(ruled.level)}{until}. {no_data_for([ruled])}".strip())
 
 
 def _expiry(context: "Context", text: str | None) -> datetime:

@@ -7,6 +7,7 @@ from typer.testing import CliRunner
 
 from services.errors import InputError
 from services.store.acknowledgements import acknowledgements_of
+from services.store.sources import register_sources
 from tests.desk import DUTY, Desk, email_section, recipient
 from tests.standins.smtp import text_of
 from warning.commands import app
@@ -167,3 +168,11 @@ def test_the_outbox_command_lists_retries_and_cancels(desk_with, server, tmp_pat
     server.start()
     assert run(tmp_path, "outbox", "--cancel", "gone@example.org", "--retry") == {"waiting": []}
     assert [message["To"] for message in server.messages] == ["duty@example.org"]
+
+
+def test_the_override_command_does_not_call_a_blind_zone_just_green(desk, tmp_path):
+    words = ["override", "East", "green", "--name", "A", "--reason", "B", "--expires", "1h"]
+    with desk.context.store.write() as db:
+        register_sources(db, {}, desk.clock())
+    done = CliRunner().invoke(app, [*words, "--config", str(tmp_path / "config.toml")])
+    assert done.stdout.strip().endswith("NO DATA for East: earthquake data are missing.")
