@@ -44,6 +44,22 @@ class Situation:
         return max(zone.data for zone in self.zones)
 
     @property
+    def ranked(self) -> list[ZoneStatus]:
+        """Within a level, as the bulletins rank them, so that the headline names the worst."""
+        indices = {
+            (made.key, found.zone): found.index for made in self.in_force for found in made.findings
+        }
+
+        def rank(zone: ZoneStatus) -> tuple[int, int, str, float]:
+            if not zone.reasons:
+                return -zone.level, -zone.data, "", 0
+            reason = zone.reasons[0]  # each trigger's index has a scale of its own
+            index = indices.get((reason.assessment, zone.name)) or 0
+            return -zone.level, -zone.data, reason.trigger, -index
+
+        return sorted(self.zones, key=rank)
+
+    @property
     def fingerprint(self) -> str:
         """Changes when the map of levels does."""
         return fingerprint([(zone.name, zone.level, zone.data) for zone in self.zones])
@@ -83,34 +99,19 @@ class Situation:
 
 
 def read_situation(context: Context) -> Situation:
-    zones = sorted(current_zones(context), key=lambda zone: -zone.level)
+    zones = sorted(current_zones(context), key=lambda zone: (-zone.level, -zone.data))
     keys = dict.fromkeys(reason.assessment for zone in zones for reason in zone.reasons)
     with context.store.read() as db:
-        in_force = [made for key in keys if (made := load_assessment(db, key))]
         return Situation(
             now=context.now(),
-            zones=_worst_first(zones, in_force),
+            zones=zones,
             sources=source_health(db),
             outbox=outbox_health(db),
             held_up_since=held_up_since(db),
             unacknowledged=sorted({request.bulletin for request in open_requests(db)}),
             bulletins=recent_bulletins(db, RECENT_BULLETINS),
-            in_force=in_force,
+            in_force=[made for key in keys if (made := load_assessment(db, key))],
             rain=latest_assessment(db, Trigger.RAIN) if context.config.rainfall else None,
             disk_free_bytes=shutil.disk_usage(context.state_dir).free,
             credits=read_manifest(context.region_dir).credits,
         )
-
-
-def _worst_first(zones: list[ZoneStatus], in_force: list[Assessment]) -> list[ZoneStatus]:
-    """Within a level, as the bulletins rank them, so that the headline names the worst."""
-    indices = {(made.key, found.zone): found.index for made in in_force for found in made.findings}
-
-    def rank(zone: ZoneStatus) -> tuple[int, int, str, float]:
-        if not zone.reasons:
-            return -zone.level, -zone.data, "", 0
-        reason = zone.reasons[0]  # each trigger's index has a scale of its own
-        index = indices.get((reason.assessment, zone.name)) or 0
-        return -zone.level, -zone.data, reason.trigger, -index
-
-    return sorted(zones, key=rank)

@@ -112,5 +112,5 @@ def test_status_names_each_earthquake_and_ranks_the_worst_zone_first(desk):
     findings = [Finding(zone=zone, level="red", index=share) for zone, share in shares.items()]
     desk.quake({}, findings=findings)
     situation = read_situation(desk.context)
-    assert [zone.name for zone in situation.zones] == ["Middle", "East", "West"]
+    assert [zone.name for zone in situation.ranked] == ["Middle", "East", "West"]
     assert f"RED from {MAIN}" in render(desk.context.config, "status.txt", situation=situation)
