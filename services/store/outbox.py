@@ -1,6 +1,6 @@
 """Messages waiting to leave, and the record of those that left."""
 
-from dataclasses import asdict, dataclass, fields
+from dataclasses import asdict, dataclass, fields, replace
 from datetime import datetime
 from typing import Any
 
@@ -105,8 +105,8 @@ def _deliveries(db: Connection, *conditions: Any) -> list[Delivery]:
 def message(db: Connection, row_id: int) -> Message:
     """Its body is empty once it has been pruned."""
     columns = [outbox.c[each.name] for each in fields(Message)]
-    row = db.execute(select(*columns).where(outbox.c.id == row_id)).one()
-    return Message(**row._asdict() | {"body": row.body or b""})
+    stored = Message(*db.execute(select(*columns).where(outbox.c.id == row_id)).one())
+    return replace(stored, body=stored.body or b"")
 
 
 def claim(db: Connection, delivery: Delivery, at: datetime) -> bool:
