@@ -75,6 +75,9 @@ def test_explain_answers_for_a_past_time(tmp_path, usgs, mail):
     assert "to duty@example.org: sent" in explained(3)
     assert "all-clear" in explained(24 * 11).lower()
     assert "'West'" in slopewatch(tmp_path, "explain", "Wets", check=False).stderr
+    assert (
+        "future" in slopewatch(tmp_path, "explain", "West", "--at=2999-01-01", check=False).stderr
+    )
 
 
 @pytest.mark.parametrize("scenario", ["earthquake", "storm"])

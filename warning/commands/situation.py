@@ -66,6 +66,8 @@ def explain(
     context = open_context(config)
     now = context.now()
     moment = typed_time(at, now, context.config.timezone, ahead=False) if at else now
+    if moment > now:
+        raise InputError(f"{at} is in the future, and `explain` tells only what has happened")
     found = explanation(context, zone, moment)
     if as_json:
         print_json(found.as_json())
