@@ -7,6 +7,8 @@ from pydantic import Field, PositiveFloat, model_validator
 from warning.config.section import BaseUrl, Section
 from warning.levels import Level
 
+USGS_URL = "https://earthquake.usgs.gov"
+
 
 class AgencyConfig(Section):
     """An FDSN event service that is watched beside USGS."""
@@ -17,7 +19,7 @@ class AgencyConfig(Section):
 
 
 class EarthquakesConfig(Section):
-    url: BaseUrl = "https://earthquake.usgs.gov"
+    url: BaseUrl = USGS_URL
     poll_seconds: PositiveFloat = 60
     fdsn: list[AgencyConfig] = []
     stale_minutes: PositiveFloat = 10

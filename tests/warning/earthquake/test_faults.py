@@ -132,6 +132,15 @@ def test_a_busy_feed_that_turns_empty_is_a_fault(watch):
         assert "is empty" in watch.errors()["usgs"]
 
 
+def test_the_worldwide_feed_is_never_believed_empty(watch, monkeypatch):
+    monkeypatch.setattr("warning.pollers.earthquake.feeds.USGS_URL", watch.usgs.url)
+    watch.tick()
+    assert "is empty" in watch.errors()["usgs"]
+    watch.usgs.add("far", -20, -70, 4.0)
+    watch.tick(minutes=1)
+    assert "usgs" not in watch.errors()
+
+
 def test_bad_records_do_not_block_the_rest(watch):
     watch.usgs.add("nowhere", None, None, 7.0)
     watch.usgs.add("off the globe", 134.0, 73.0, 7.0)

@@ -13,7 +13,7 @@ from services.quakes.report import ASSUMED_DEPTH_KM, USGS, Report
 from services.region.manifest import read_manifest
 from services.store.sources import read_cursor, save_cursor, tell_operator
 from warning.assessment import latest_assessment
-from warning.config.earthquakes import AgencyConfig, EarthquakesConfig
+from warning.config.earthquakes import USGS_URL, AgencyConfig, EarthquakesConfig
 from warning.context import Context
 from warning.levels import Trigger
 from warning.pollers.earthquake.catalogue import Catalogue, editing
@@ -31,8 +31,7 @@ def poll_usgs(settings: EarthquakesConfig, context: Context) -> datetime:
     away = context.now() - datetime.fromisoformat(cursor["at"]) if cursor else timedelta.max
     span = "week" if abs(away) < timedelta(days=1) else "month"
     feed = usgs.read_feed(settings.url, span)
-    if not feed.reports and cursor and cursor["events"] >= _BUSY_FEED:
-        raise SourceUnavailable(f"USGS's feed is empty, though it held {cursor['events']} events")
+    _require_events(settings, feed, cursor["events"] if cursor else 0)
     wanted = _near(context, feed.reports)
     with editing(context, feed.reports) as catalogue:
         catalogue.take(feed.reports, wanted, set() if cursor else _run_out(context, feed))
@@ -52,6 +51,7 @@ def usgs_time(context: Context) -> datetime:
 
 def check_usgs(settings: EarthquakesConfig, context: Context) -> str:
     feed = usgs.read_feed(settings.url, "week")
+    _require_events(settings, feed, 0)
     _require_fresh(settings, context, feed)
     return f"{len(feed.reports)} earthquakes worldwide in the past week"
 
@@ -97,6 +97,12 @@ def _read_agency(agency: AgencyConfig, context: Context, since: datetime) -> lis
     far_km = reach_km(Earthquake(0, 0, _LARGEST_MAGNITUDE, ASSUMED_DEPTH_KM))
     boxes = boxes_around(longitude, latitude, radius_km + far_km)
     return fdsn.read_events(agency.name, agency.url, since, boxes, MIN_MAGNITUDE)
+
+
+def _require_events(settings: EarthquakesConfig, feed: usgs.Feed, events_before: int) -> None:
+    """The world has no week without earthquakes, though a mirror of one region may."""
+    if not feed.reports and (settings.url == USGS_URL or events_before >= _BUSY_FEED):
+        raise SourceUnavailable("USGS's feed is empty, which cannot be true")
 
 
 def _require_fresh(settings: EarthquakesConfig, context: Context, feed: usgs.Feed) -> None:
