@@ -1,9 +1,12 @@
 import os
+import threading
 import uuid
 from pathlib import Path
 
 import pytest
 from hypothesis import configuration, settings
+
+from services.deadline import Deadline
 
 configuration.set_hypothesis_home_dir(Path(__file__).parents[1] / ".venv/cache/hypothesis")
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None, max_examples=60)
@@ -21,9 +24,20 @@ def reference():
 
 @pytest.fixture
 def short_deadline(monkeypatch):
-    """So that a test of a hung service does not wait as long as the daemon would."""
-    monkeypatch.setattr("services.http.DEADLINE_SECONDS", 1.0)
-    monkeypatch.setattr("services.http.DOWNLOAD_DEADLINE_SECONDS", 1.0)
+    """A request's time is up soon after a stand-in stalls. A slow machine hurries nothing."""
+    from tests.standins.server import StandIn
+
+    class Hurried(Deadline):
+        def __enter__(self):
+            threading.Thread(target=self._await_stall, args=(StandIn.stalls,), daemon=True).start()
+            return super().__enter__()
+
+        def _await_stall(self, stalls_before):
+            while not self._timer.finished.wait(0.2):
+                if StandIn.stalls > stalls_before:
+                    self._expire()
+
+    monkeypatch.setattr("services.http.Deadline", Hurried)
 
 
 @pytest.fixture

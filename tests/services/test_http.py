@@ -10,11 +10,13 @@ from tests.standins.server import FAULTS, Response, StandIn, json_response
 
 
 @pytest.mark.parametrize("fault", FAULTS)
-def test_each_fault_is_an_outage_that_hides_the_url_and_heals(fault, short_deadline):
+def test_each_fault_is_an_outage_that_hides_the_url_and_heals(fault):
     with StandIn(lambda _: json_response({"features": []})) as server:
         server.fail(fault)
         with pytest.raises(SourceUnavailable) as outage:
-            fetch(f"{server.url}/hook/s3cret", params={"apikey": "s3cret"}).json()
+            fetch(
+                f"{server.url}/hook/s3cret", params={"apikey": "s3cret"}, deadline_seconds=1
+            ).json()
         assert "s3cret" not in str(outage.value)
         server.heal()
         assert fetch(server.url).json() == {"features": []}
@@ -48,11 +50,11 @@ def test_a_key_does_not_follow_a_redirect_to_another_server():
 
 
 @pytest.mark.parametrize("fault", ["cut", "trickle"])
-def test_a_failed_download_leaves_no_file(fault, tmp_path, short_deadline):
+def test_a_failed_download_leaves_no_file(fault, tmp_path):
     with StandIn(lambda _: Response(bytes(10_000))) as server:
         server.fail(fault)
         with pytest.raises(SourceUnavailable):
-            download(server.url, tmp_path / "scene.tif")
+            download(server.url, tmp_path / "scene.tif", deadline_seconds=1)
     assert list(tmp_path.iterdir()) == []
 
 

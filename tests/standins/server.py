@@ -71,6 +71,8 @@ def free_port():
 class StandIn:
     """Use as a context manager. `requests` lists what was asked."""
 
+    stalls = 0  # replies of any stand-in that have hung or trickled
+
     def __init__(self, answer=None, tls=None):
         if answer:
             self.answer = answer
@@ -143,6 +145,8 @@ class _Handler(BaseHTTPRequestHandler):
         request = Request(self.command, url.path, dict(parse_qsl(url.query)), self.headers, body)
         standin.requests.append(request)
         fault = standin._fault_for(request)
+        if fault in ("hang", "trickle", "trickle-headers"):
+            StandIn.stalls += 1
         with suppress(OSError):  # the client gave up
             if fault == "hang":
                 standin._closing.wait(120)

@@ -6,7 +6,6 @@ from types import SimpleNamespace
 
 import pytest
 
-from services.quakes import products
 from services.region import tiles
 from tests.regions import small_region
 from tests.standins.fdsn import Agency
@@ -18,10 +17,7 @@ from warning import steps
 from warning.levels import Trigger
 from warning.triggers.earthquake import compose, trigger
 
-
-@pytest.fixture(autouse=True)
-def _impatient(short_deadline, monkeypatch):
-    monkeypatch.setattr(products, "DOWNLOAD_SECONDS", 1.0)
+pytestmark = pytest.mark.usefixtures("short_deadline")
 
 
 @pytest.fixture
