@@ -68,3 +68,8 @@ def postgres_url():
         admin.execute(f"CREATE DATABASE {name}")
         yield f"{server}/{name}"
         admin.execute(f"DROP DATABASE {name} WITH (FORCE)")
+
+
+def pytest_make_parametrize_id(val, argname):
+    """Zip and gzip files hold the time, and xdist's workers must all find the same test ids."""
+    return argname if isinstance(val, bytes) else None

@@ -69,7 +69,6 @@ def rezipped(content, part, change):
             ],
         ),
     ],
-    ids=lambda content: str(len(content)),
 )
 def test_a_table_reads_the_same_however_it_was_saved(read, content):
     table = read(content)
