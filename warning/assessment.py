@@ -96,6 +96,11 @@ class Assessment(Document):
         return max((finding.level for finding in self.findings), default=Level.GREEN)
 
     @property
+    def short_title(self) -> str:
+        """Such as "M7.6 earthquake"."""
+        return self.title.partition(",")[0]
+
+    @property
     def files(self) -> list[str]:
         raster = [self.hazard_map.raster] if self.hazard_map else []
         return [*raster, *(picture.png for picture in self.pictures), *self.downloads.values()]

@@ -151,7 +151,7 @@ def age(edition: Edition, observed_at: datetime) -> str:
 def _topic(story: Story, trigger: Trigger) -> str:
     lead, topic = story.lead, CAUSES[trigger]
     if lead and trigger == Trigger.EARTHQUAKE:
-        topic = one_line(lead.title.partition(",")[0], 40)
+        topic = one_line(lead.short_title, 40)
     if story.level > Level.GREEN and lead and lead.stage == "withdrawn":
         return f"{topic} withdrawn"
     if story.level > Level.GREEN and story.has_ended:

@@ -32,7 +32,7 @@ def take_event(state: PolicyState, made: Assessment, settings: PolicyConfig) -> 
         steps_fallen=earlier.steps_fallen if earlier else 0,
     )
     if made.trigger == Trigger.EARTHQUAKE:  # a zone can be under several, so each is named
-        event.title, event.observed_at = made.title.partition(",")[0], made.observed_at
+        event.title, event.observed_at = made.short_title, made.observed_at
     if event.assessed or event.is_notice:
         state.events[made.event] = event
     else:
