@@ -15,6 +15,7 @@ if TYPE_CHECKING:
     from services.shelf import ModelShelf
 
 DATABASE_FILE = "slopewatch.db"
+ALARM_FILE = "database-alarm"  # empty, so that it fits a full disk; its time outlasts a restart
 
 
 def system_time() -> datetime:

@@ -11,19 +11,18 @@ from sqlalchemy.engine import ExceptionContext
 from sqlalchemy.exc import DatabaseError, IntegrityError
 
 from services.delivery import DeliveryFailed
-from warning.context import Context
+from warning.context import ALARM_FILE, Context
 from warning.desk.operators import messages_for_operators
 from warning.outbox.channels import hand_over
 
 log = logging.getLogger(__name__)
 
 REPEAT_SECONDS = 3600
-MARK_FILE = "database-alarm"  # empty, so that it fits a full disk; its time outlasts a restart
 
 
 class DatabaseAlarm:
     def __init__(self, context: Context) -> None:
-        self._context, self._mark = context, context.state_dir / MARK_FILE
+        self._context, self._mark = context, context.state_dir / ALARM_FILE
         self._failure: str | None = None
         self._sounded_at = self._mark.stat().st_mtime if self._mark.exists() else 0.0
 

@@ -11,10 +11,10 @@ from services.errors import InputError
 from services.files.atomic import replacing
 from services.store.copying import copy_store
 from services.store.database import Store
-from warning.context import DATABASE_FILE, Context
+from warning.context import ALARM_FILE, DATABASE_FILE, Context
 
 # The database is copied through its own interface, and the rest is made again when needed.
-LEFT_OUT = (f"{DATABASE_FILE}*", "daemon.lock", "database-alarm", "reserve", "drills")
+LEFT_OUT = (f"{DATABASE_FILE}*", "daemon.lock", ALARM_FILE, "reserve", "drills")
 
 
 def back_up(context: Context, archive: Path) -> None:
