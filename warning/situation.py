@@ -3,6 +3,7 @@
 import shutil
 from dataclasses import dataclass
 from datetime import date, datetime, timedelta
+from functools import cached_property
 
 from services.region.manifest import fingerprint, read_manifest
 from services.store.acknowledgements import open_requests
@@ -43,7 +44,7 @@ class Situation:
     def data(self) -> DataState:
         return max(zone.data for zone in self.zones)
 
-    @property
+    @cached_property
     def ranked(self) -> list[ZoneStatus]:
         """Within a level, as the bulletins rank them, so that the headline names the worst."""
         indices = {

@@ -89,8 +89,8 @@ def read_present(context: Context, basis: Basis, days: Days, now: datetime) -> R
     moved = np.arange(len(basis.stations))[:, None], columns[:-1]
     mm, kind, extreme = stored.mm[moved], stored.kind[moved], extreme[moved]
 
-    until_end = ends[:-1] - moment
-    kind[(kind == Kind.PARTIAL) & _sends_forecasts(basis)[:, None]] = Kind.FORECAST_PART
+    until_end, sends_forecasts = ends[:-1] - moment, _sends_forecasts(basis)
+    kind[(kind == Kind.PARTIAL) & sends_forecasts[:, None]] = Kind.FORECAST_PART
     # Only a clock that has jumped back sees rain that has yet to fall. But a gauge's date may be
     # a day ahead of the region's, as when it is kept in UTC.
     kind[early[moved] & (until_end > 0)] = Kind.PARTIAL
@@ -98,7 +98,7 @@ def read_present(context: Context, basis: Basis, days: Days, now: datetime) -> R
     unborn |= (kind == Kind.PARTIAL) & (until_end > 2 * DAY)
     mm[unborn], kind[unborn] = np.nan, Kind.MISSING
 
-    fresh_until = _fresh_until(basis, kind, ends[:-1], moment)
+    fresh_until = _fresh_until(basis, sends_forecasts, kind, ends[:-1], moment)
     not_due = (until_end > DAY - settings.stale_hours * HOUR) | early[moved]
     awaited = not_due & (kind < Kind.OBSERVED) & (fresh_until >= moment)[:, None]
     rain = replace(_source_rain(basis, mm, kind), awaited=awaited)
@@ -122,7 +122,9 @@ def _sends_forecasts(basis: Basis) -> Flags:
     return np.array([s.kind == "model" and s.received_at is not None for s in basis.stations], bool)
 
 
-def _fresh_until(basis: Basis, kind: NDArray[np.uint8], ends: Floats, moment: float) -> Floats:
+def _fresh_until(
+    basis: Basis, sends_forecasts: Flags, kind: NDArray[np.uint8], ends: Floats, moment: float
+) -> Floats:
     settings = basis.settings
     received = np.array(
         [s.received_at.timestamp() if s.received_at else -np.inf for s in basis.stations]
@@ -132,7 +134,7 @@ def _fresh_until(basis: Basis, kind: NDArray[np.uint8], ends: Floats, moment: fl
     newest = np.where(kind >= Kind.PARTIAL, measured, -np.inf).max(axis=1)
     refreshed = np.where(received > moment + DAY, -np.inf, received)
     return np.where(
-        _sends_forecasts(basis),
+        sends_forecasts,
         refreshed + settings.forecast_stale_hours * HOUR,
         newest + settings.stale_hours * HOUR,
     )
